@@ -1,0 +1,12 @@
+from .corpus.audio import load_audio as load_audio
+from .corpus.opening import open_corpus as open_corpus
+from .errors import SonemapError as SonemapError
+from .features.histograms import beat_features as beat_features
+from .features.histograms import pitch_features as pitch_features
+from .features.rhythm import rhythm_features as rhythm_features
+from .features.table import feature_vector as feature_vector
+from .hearing.spectrogram import auditory_spectrogram as auditory_spectrogram
+from .hearing.spectrogram import scale_to_peak_level as scale_to_peak_level
+from .hearing.stationary import stationary_loudness as stationary_loudness
+from .hearing.time_varying import time_varying_loudness as time_varying_loudness
+from .maps.som import train_som as train_som

@@ -1,0 +1,67 @@
+"""Cepstral coefficients: the level paper's ASCCs, and the level-blind baselines from librosa."""
+
+from functools import cache
+
+import numpy as np
+
+from sonemap.errors import SonemapError
+
+FLOOR = 1e-30  # sone per Cam. The paper names no floor; this one only guards log(0).
+LEAST_VARIANCE = 1e-6  # a clip that never rises above the floor still gets finite divergences
+
+
+def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
+    """Return auditory spectrum cepstral coefficients (Eq. 3 of Terrell et al.).
+
+    C(n) = Σ_i log max(N'_i, floor) cos(n (i - 0.5) π / M), for n = 1 to M - 1. The paper keeps the first 12, 20 or 29.
+
+    Parameters
+    ----------
+    spectrogram : np.ndarray, shape (..., n_frames, M)
+        Specific loudness N' in sone per Cam.
+
+    Returns
+    -------
+    np.ndarray, shape (..., n_frames, M - 1)
+
+    Examples
+    --------
+    >>> ascc(np.exp([[1.0, 0.0]])).round(3)  # cos(π / 4)
+    array([[0.707]])
+    """
+    if not FLOOR <= floor < np.inf:
+        raise SonemapError(f"the floor must be at least {FLOOR} sone per Cam, not {floor}")
+    logs = np.log(np.maximum(spectrogram, floor))
+    return logs @ cosines(logs.shape[-1])[:, 1:].astype(logs.dtype)
+
+
+@cache
+def cosines(n_bands: int) -> np.ndarray:
+    """Return the unscaled DCT-II, shape (n_bands, n_coefficients), from coefficient 0."""
+    return np.cos(np.outer(np.arange(n_bands) + 0.5, np.arange(n_bands)) * np.pi / n_bands)
+
+
+def mfcc(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
+    """Return librosa's MFCCs 1 to 52, on the same frames and number of bands as the ASCCs: shape (n_frames, 52)."""
+    import librosa  # its first call takes seconds
+
+    hop = round(sample_rate / 100)
+    power = librosa.feature.melspectrogram(y=waveform, sr=sample_rate, n_fft=2 * hop, hop_length=hop, n_mels=53)
+    # Relative to the peak, so that librosa's fixed floor of -100 dB cannot make the result depend on the gain.
+    return librosa.feature.mfcc(S=librosa.power_to_db(power / power.max()), n_mfcc=53)[1:].T
+
+
+def librosa_chroma(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
+    """Return the mean and deviation of librosa's chroma, from a window long enough to resolve semitones: shape (24,)."""
+    import librosa
+
+    chroma = librosa.feature.chroma_stft(y=waveform, sr=sample_rate, n_fft=4096, hop_length=2048, tuning=0.0)
+    return np.concatenate([chroma.mean(axis=1), chroma.std(axis=1)])
+
+
+def gaussian(coefficients: np.ndarray) -> np.ndarray:
+    """Fit one diagonal Gaussian to frames of shape (n_frames, d). Return its mean and variance, shape (2, d)."""
+    values = coefficients.astype(np.float64)
+    mean = values.mean(axis=0)
+    values -= mean
+    return np.stack([mean, np.maximum(np.einsum("ij,ij->j", values, values) / len(values), LEAST_VARIANCE)])

@@ -1,0 +1,69 @@
+"""One track's audio while it is analysed, with the work that several features share done once."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from sonemap.errors import UnusableAudio
+from sonemap.features import cepstra, histograms, profile, rhythm, texture
+from sonemap.hearing import spectrogram as hearing
+from sonemap.waveform import SAMPLE_RATE, checked, resample
+
+SILENCE = 1e-4  # a peak under this (-80 dB, three steps of 16-bit audio) is dither, not music
+
+Hearing = tuple[float, tuple[str, ...]]  # a peak level in dB SPL, and the mechanisms that are off
+
+
+class Clip:
+    """Mono audio at 44100 Hz. `hearings` announces the spectrograms that will be asked for, so that they share a pass."""
+
+    def __init__(self, waveform: np.ndarray, hearings: Iterable[Hearing] = ()) -> None:
+        self.waveform, peak = checked(waveform, SAMPLE_RATE, at_least_s=rhythm.SEGMENT_S)
+        if peak < SILENCE:
+            raise UnusableAudio("silent")
+        self._announced = set(hearings)
+        self._heard: dict[Hearing, np.ndarray] = {}
+
+    @cached_property
+    def rhythm(self) -> rhythm.RhythmFeatures:
+        return rhythm.rhythm_features(self.waveform, SAMPLE_RATE)
+
+    @cached_property
+    def texture(self) -> texture.Texture:
+        return texture.texture_features(self.waveform, SAMPLE_RATE)
+
+    def marsyas(self) -> np.ndarray:
+        low = resample(self.waveform, SAMPLE_RATE, histograms.RATE), histograms.RATE
+        return np.concatenate([self.texture.timbre, histograms.beat_features(*low), histograms.pitch_features(*low)])
+
+    def spectrogram(self, level_db_spl: float, without: tuple[str, ...] = ()) -> np.ndarray:
+        if (level_db_spl, without) not in self._heard:
+            due = {level for level, off in self._announced - self._heard.keys() if off == without}
+            levels = sorted(due | {level_db_spl})
+            heard = hearing.hear(self._spectrum, SAMPLE_RATE, levels, without=without)
+            self._heard.update({(level, without): one for level, one in zip(levels, heard, strict=True)})
+        return self._heard[level_db_spl, without]
+
+    def spectrogram_at_loudness(self, sone: float) -> np.ndarray:
+        """Return the spectrogram at the level that gives this mean loudness, or at the nearest from 10 to 140 dB SPL."""
+        curve = self._level_for_loudness
+        level = curve(np.clip(np.log(sone), curve.x[0], curve.x[-1]))
+        return self.spectrogram(round(float(level), 2))
+
+    def profile(self) -> np.ndarray:
+        return profile.pack(np.stack([profile.describe(self.spectrogram(x)) for x in profile.LEVELS_DB_SPL]))
+
+    def dynamics(self, levels_db_spl: Sequence[float]) -> np.ndarray:
+        return np.stack([profile.dynamics(hearing.total_loudness(self.spectrogram(x))) for x in levels_db_spl])
+
+    def mfcc(self, gain_db: float) -> np.ndarray:
+        return cepstra.mfcc(self.waveform * np.float32(10 ** (gain_db / 20)), SAMPLE_RATE)
+
+    @cached_property
+    def _spectrum(self) -> list[np.ndarray]:
+        return list(hearing.spectrum(self.waveform, SAMPLE_RATE))
+
+    @cached_property
+    def _level_for_loudness(self) -> hearing.PchipInterpolator:
+        return hearing.level_for_loudness(self._spectrum, SAMPLE_RATE)

@@ -1,0 +1,119 @@
+"""The profile: what the `best` playlist method knows of a track at each listening level. Notebook 13 explains it.
+
+Everything here is a statistic of the audible part of the auditory spectrogram. The sizes and constants were chosen on
+the tuning half of Emotify's artists (`similarity.quality.tuning_half`).
+"""
+
+import itertools
+
+import numpy as np
+
+from sonemap.errors import SonemapError
+from sonemap.features.cepstra import cosines
+
+LEVELS_DB_SPL = (30.0, 40.0, 50.0, 60.0, 70.0, 80.0, 100.0, 120.0)
+THRESHOLD = 0.0054  # sone per Cam: N' at the threshold of hearing, from 500 Hz up
+N_COEFFICIENTS = 30
+SIZES = {"spectrum": 30, "timbre": 465, "modulation": 64, "attack": 24, "pulse": 18, "sustain": 30}
+_ENDS = list(itertools.accumulate(SIZES.values()))
+PARTS = {name: slice(end - size, end) for (name, size), end in zip(SIZES.items(), _ENDS, strict=True)}
+SIZE = _ENDS[-1]
+# One byte a value, in steps that are fine near zero and grow in proportion to the value, up to ±20.
+_STEPS, _KNEE = 25, 0.25
+
+
+def describe(spectrogram: np.ndarray) -> np.ndarray:
+    """Return the `PARTS` of one level's profile, shape (631,), from a spectrogram of at least 512 frames."""
+    heard = np.maximum(spectrogram - np.float32(THRESHOLD), 0)
+    dct = (cosines(heard.shape[1])[:, :N_COEFFICIENTS] * np.sqrt(2 / heard.shape[1])).astype(np.float32)
+    dct[:, 0] /= np.sqrt(2)
+    bands = _pooled(heard, 8)
+    # Higher coefficients vary less, so each is weighted by its number.
+    timbre = _log_covariance(heard @ (dct * np.arange(1, N_COEFFICIENTS + 1, dtype=np.float32)))
+    parts = np.sqrt(heard).mean(axis=0) @ dct, timbre, _modulation(bands), _attack(bands), _pulse(heard), _sustain(heard)
+    return np.concatenate(parts)
+
+
+def pack(values: np.ndarray) -> np.ndarray:
+    """Return profile values as one byte each."""
+    return np.clip(np.rint(_STEPS * np.arcsinh(values / _KNEE)), -127, 127).astype(np.int8)
+
+
+def at_level(packed: np.ndarray, level_db_spl: float) -> np.ndarray:
+    """Unpack profiles of shape (n_tracks, 8 × 631) at any level from 30 to 120 dB SPL: shape (n_tracks, 631).
+
+    Between stored levels the values follow a straight line.
+    """
+    stored = packed.reshape(len(packed), len(LEVELS_DB_SPL), SIZE).view(np.uint8)
+    values = (_KNEE * np.sinh(np.arange(256).astype(np.int8) / _STEPS)).astype(np.float32)
+    first, *other = ((np.float32(weight) * values)[stored[:, at]] for at, weight in _between(level_db_spl))
+    return np.add(first, other[0], out=first) if other else first
+
+
+def dynamics(loudness_sone: np.ndarray) -> np.ndarray:
+    """Return log2 of the mean loudness, and the dynamic range in doublings, from each frame's loudness.
+
+    The range runs from the 10th to the 95th percentile of 400 ms averages.
+    """
+    averages = np.convolve(loudness_sone, np.full(40, 1 / 40), "valid")
+    mean, quiet, loud = np.log2(np.maximum([loudness_sone.mean(), *np.percentile(averages, [10, 95])], 0.003))
+    return np.array([mean, loud - quiet])
+
+
+def dynamics_at_level(stored: np.ndarray, level_db_spl: float) -> np.ndarray:
+    """Interpolate `dynamics` of shape (n_tracks, 8 × 2) to one level: shape (n_tracks, 2)."""
+    return np.sum([weight * stored[:, 2 * at : 2 * at + 2] for at, weight in _between(level_db_spl)], axis=0)
+
+
+def _between(level_db_spl: float) -> list[tuple[int, float]]:
+    """Return the one or two stored levels that make up a level, as index and weight."""
+    if not LEVELS_DB_SPL[0] <= level_db_spl <= LEVELS_DB_SPL[-1]:
+        raise SonemapError(f"the level must be from 30 to 120 dB SPL, not {level_db_spl:g}")
+    below, share = divmod(float(np.interp(level_db_spl, LEVELS_DB_SPL, range(len(LEVELS_DB_SPL)))), 1)
+    return [(int(below), 1 - share), (int(below) + 1, share)][: 2 if share else 1]
+
+
+def _pooled(values: np.ndarray, n_groups: int) -> np.ndarray:
+    """Average neighbouring columns."""
+    groups = np.array_split(np.eye(values.shape[-1], dtype=np.float32), n_groups)
+    return values @ np.stack([group.mean(axis=0) for group in groups], axis=1)
+
+
+def _log_covariance(coefficients: np.ndarray) -> np.ndarray:
+    """Which spectral shapes come and go together. The matrix logarithm makes covariances comparable as vectors."""
+    sizes, axes = np.linalg.eigh(np.cov(coefficients.T))
+    logarithm = (axes * np.log(sizes + 0.01 * sizes.mean() + 1e-6)) @ axes.T
+    return logarithm[np.triu_indices(len(sizes))]
+
+
+def _modulation(bands: np.ndarray) -> np.ndarray:
+    """How strongly each of 8 bands fluctuates, in 8 octaves from 0.2 to 50 Hz."""
+    windows = np.lib.stride_tricks.sliding_window_view(bands.T, 512, axis=1)[:, ::128]
+    spectra = np.fft.rfft((windows - windows.mean(axis=-1, keepdims=True)) * np.hanning(512))
+    power = (np.abs(spectra) ** 2).mean(axis=1)
+    return np.log(np.add.reduceat(power, [1, 3, 6, 12, 24, 48, 96, 160], axis=1) + 1e-3).ravel()
+
+
+def _attack(bands: np.ndarray) -> np.ndarray:
+    """Whether loudness jumps up and dies away: skewness and kurtosis of its changes, and its own skewness."""
+    series = np.stack([(bands[2:] - bands[:-2]).T, (bands - bands.mean(axis=0))[2:].T])
+    z = np.ascontiguousarray(series / (series.std(axis=-1, keepdims=True) + 1e-3))
+    cubes = z * z * z
+    return np.concatenate([*np.arcsinh(cubes.mean(axis=-1)), np.log1p((cubes[0] * z[0]).mean(axis=-1))])
+
+
+def _pulse(heard: np.ndarray) -> np.ndarray:
+    """How regular the onsets are in 6 bands: their autocorrelation's peak within a beat and a bar, and its spread."""
+    onsets = _pooled(np.maximum(heard[2:] - heard[:-2], 0), 6).T
+    spectra = np.fft.rfft(onsets - onsets.mean(axis=1, keepdims=True), 1 << (len(heard) + 400).bit_length())
+    r = np.fft.irfft(np.abs(spectra) ** 2)[:, :400]
+    r /= r[:, :1] + 1e-6
+    return np.concatenate([r[:, 20:100].max(axis=1), r[:, 100:].max(axis=1), 4 * r[:, 20:].std(axis=1)])
+
+
+def _sustain(heard: np.ndarray) -> np.ndarray:
+    """How long spectral peaks last in 10 bands: their correlation with themselves 30, 100 and 400 ms later."""
+    peaks = heard[:, 1:-1] - (heard[:, 2:] + heard[:, :-2]) / 2
+    peaks -= peaks.mean(axis=0)
+    now, *later = (np.einsum("ij,ij->j", peaks[lag:], peaks[: len(peaks) - lag]) / (len(peaks) - lag) for lag in (0, 3, 10, 40))
+    return _pooled(np.array(later) / (now + 1e-6), 10).ravel()

@@ -1,0 +1,28 @@
+"""Scaling feature vectors before a map is trained on them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sonemap.errors import SonemapError
+
+
+def scale(vectors: np.ndarray, method: str) -> np.ndarray:
+    """Scale each column by "z-score", "min-max" or "none". A constant column becomes 0.
+
+    >>> scale(np.array([[1.0, 5.0], [3.0, 5.0]]), "z-score")
+    array([[-1.,  0.],
+           [ 1.,  0.]])
+    """
+    if method == "none":
+        return vectors
+    if method not in ("z-score", "min-max"):
+        raise SonemapError(f"scaling must be none, z-score or min-max, not {method!r}")
+    width = np.ptp(vectors, axis=0)
+    origin, unit = (vectors.mean(axis=0), vectors.std(axis=0)) if method == "z-score" else (vectors.min(axis=0), width)
+    return (vectors - origin) / np.where(width > 0, unit, np.inf)
+
+
+def join(sets: Sequence[np.ndarray]) -> np.ndarray:
+    """Put sets side by side, each with a total variance of 1, so that the longer one does not decide the map."""
+    return np.hstack([vectors / (np.sqrt(vectors.var(axis=0).sum()) or 1) for vectors in sets])

@@ -1,0 +1,125 @@
+"""Timbral texture and Chroma as Marsyas computes them (Mayer et al., sections III A and B)."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+
+from sonemap.errors import UnusableAudio
+from sonemap.kernels import kernel
+from sonemap.waveform import checked
+
+WINDOW, N_BINS, TEXTURE_FRAMES = 512, 257, 40
+FRAME_VALUES = ("zero crossings", "centroid", "rolloff", "flux", *(f"MFCC {n}" for n in range(13)), "RMS")
+PAPER_VALUES = ("centroid", "rolloff", "flux", "RMS", "zero crossings", *(f"MFCC {n}" for n in range(1, 13)))
+PITCH_CLASSES = ("A", "A♯", "B", "C", "C♯", "D", "D♯", "E", "F", "F♯", "G", "G♯")
+STATISTICS = ("mean of mean", "mean of s.d.", "s.d. of mean", "s.d. of s.d.")
+
+
+@dataclass(frozen=True)
+class Texture:
+    """Each array holds the four `STATISTICS` in turn."""
+
+    timbre: np.ndarray  # 4 × 17 `PAPER_VALUES`
+    chroma: np.ndarray  # 4 × 12 `PITCH_CLASSES`
+
+
+def texture_features(waveform: np.ndarray, sample_rate: float) -> Texture:
+    """Return the 68 timbral values that the paper lists, and Chroma (48) in Marsyas's form of 2009.
+
+    >>> texture = texture_features(np.random.default_rng(0).uniform(-1, 1, 44100), 44100)
+    >>> print(texture.timbre[0].round(1), texture.chroma.shape)  # white noise has its centroid in the middle
+    0.5 (48,)
+    """
+    summary = summarise(frame_values(waveform, sample_rate))
+    timbre = summary[:, [FRAME_VALUES.index(name) for name in PAPER_VALUES]]
+    return Texture(timbre.ravel(), summary[:, len(FRAME_VALUES) :].ravel())
+
+
+def frame_values(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
+    """Return the 18 `FRAME_VALUES`, then 12 chroma values, of each 512 samples: shape (n_frames, 30)."""
+    waveform, _ = checked(waveform, sample_rate)
+    filters, window = _filters(sample_rate), np.hamming(WINDOW) / WINDOW
+    out = np.empty((-(-len(waveform) // WINDOW), 30))
+    previous = np.zeros(N_BINS)
+    for first in range(0, len(out), 64):
+        rows = out[first : first + 64]
+        block = np.zeros((len(rows), WINDOW))
+        samples = waveform[first * WINDOW :][: block.size]
+        block.ravel()[: len(samples)] = samples
+        spectrum = scipy.fft.rfft(block * window)
+        power = np.square(spectrum.real) + np.square(spectrum.imag)
+        log_power = np.log(power + np.finfo(float).tiny)
+        _describe(rows, block, power, log_power, previous)
+        previous = log_power[-1]
+        mel, rows[:, 18:] = np.split(power @ filters, [40], axis=1)
+        rows[:, 4:17] = scipy.fft.dct(np.log10(np.where(mel > 0, mel, 1)), norm="ortho")[:, :13]
+    return out
+
+
+def summarise(values: np.ndarray) -> np.ndarray:
+    """Return the four `STATISTICS` of each column's running mean and deviation over 40 frames, shape (4, n_columns)."""
+    running = _running(np.ascontiguousarray(np.pad(values, [(TEXTURE_FRAMES - 1, 0), (0, 0)], mode="edge").T))
+    return np.concatenate([running.mean(axis=-1), running.std(axis=-1)])
+
+
+@lru_cache(maxsize=8)
+def _filters(sample_rate: float) -> np.ndarray:
+    """Return 40 mel triangles and 12 chroma filters, shape (257, 52)."""
+    corners = np.append(133.3333 + 66.66666 * np.arange(12), (133.3333 + 66.66666 * 12) * 1.0711703 ** np.arange(30))
+    if sample_rate < 2 * corners[-1]:
+        raise UnusableAudio(f"the mel filters need a sample rate of 13708 Hz or more, not {sample_rate}")
+    hz = np.fft.rfftfreq(WINDOW, 1 / sample_rate)
+    mel = [np.interp(hz, corners[i : i + 3], [0, 2 / (corners[i + 2] - corners[i]), 0]) for i in range(40)]
+
+    pitch = 12 * np.log2(hz[1:] / 27.5)
+    pitch = np.append(pitch[0] - 18, pitch)
+    width = np.append(np.maximum(np.diff(pitch), 1), 1)
+    chroma = np.exp(-2 * (((pitch - np.arange(12)[:, None] + 6) % 12 - 6) / width) ** 2)
+    return np.vstack([mel, chroma / chroma.sum(axis=0)]).T.copy()
+
+
+@kernel
+def _describe(out: np.ndarray, block: np.ndarray, power: np.ndarray, log_power: np.ndarray, before: np.ndarray) -> None:
+    """Fill in zero crossings, centroid, rolloff, flux and RMS."""
+    for t in range(len(block)):
+        x, p = block[t], power[t]
+        crossings, energy = 1, x[0] * x[0]
+        for n in range(WINDOW - 1):
+            crossings += x[n] * x[n + 1] < 0
+            energy += x[n + 1] * x[n + 1]
+        total = moment = 0.0
+        for k in range(N_BINS):
+            total += p[k]
+            moment += k * p[k]
+        reached, running = 0, p[0]
+        while running < 0.9 * total:
+            reached += 1
+            running += p[reached]
+        last = log_power[t - 1] if t else before
+        change = largest = 0.0
+        for k in range(1, N_BINS):
+            step = (log_power[t, k] - last[k]) ** 2
+            change += step
+            largest = max(largest, step)
+        out[t, 0] = crossings / WINDOW
+        out[t, 1] = moment / (N_BINS * total) if total > 0 else 0.5
+        out[t, 2] = (reached - 1) / N_BINS if reached > 2 else 1.0
+        out[t, 3] = change / (N_BINS * largest) if largest > 0 else 0.0
+        out[t, 17] = np.sqrt(energy / WINDOW)
+
+
+@kernel
+def _running(padded: np.ndarray) -> np.ndarray:
+    """Return each window's mean and deviation, in two passes: running sums would cancel on quiet passages."""
+    out = np.empty((2, len(padded), padded.shape[1] - TEXTURE_FRAMES + 1))
+    for j in range(len(padded)):
+        for t in range(out.shape[2]):
+            mean = spread = 0.0
+            for w in range(TEXTURE_FRAMES):
+                mean += padded[j, t + w] / TEXTURE_FRAMES
+            for w in range(TEXTURE_FRAMES):
+                spread += (padded[j, t + w] - mean) ** 2
+            out[0, j, t], out[1, j, t] = mean, np.sqrt(spread / TEXTURE_FRAMES)
+    return out

@@ -1,0 +1,5 @@
+"""The Moore-Glasberg loudness model, in three forms that share the `ear`, `excitation` and `specific` stages.
+
+Frequencies are in Hz. Power is mean-square pressure over (20 µPa)², so a tone at L dB SPL has power 10^(L/10), and
+excitation has the same unit. Notebook 02 explains the model.
+"""

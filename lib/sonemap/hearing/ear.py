@@ -1,0 +1,95 @@
+"""The outer and middle ear: a fixed gain at each frequency, and the filter that applies it to a waveform."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+
+from sonemap.errors import SonemapError
+from sonemap.hearing.scales import look_up
+from sonemap.kernels import kernel
+from sonemap.waveform import frames
+
+REFERENCE_PA = 20e-6
+BLOCK = 128  # frames; a block's arrays fit the processor's cache
+FIELDS = {"free": 1, "diffuse": 2, "eardrum": None}  # the column of the outer-ear table
+
+
+def ear_gain_db(frequency_hz: np.ndarray, *, field: str = "free") -> np.ndarray:
+    """Return the gain from the sound field to the cochlea.
+
+    >>> ear_gain_db(np.array([100, 1000, 3000])).round(1) + 0
+    array([-12.4,   0. ,   8. ])
+    """
+    if field not in FIELDS:
+        raise SonemapError(f"field must be one of {', '.join(FIELDS)}, not {field!r}")
+    column = FIELDS[field]
+    outer = look_up("outer-ear", frequency_hz, column=column) if column else 0
+    return outer + look_up("middle-ear", frequency_hz)
+
+
+def filtered_frames(
+    waveform: np.ndarray, sample_rate: float, *, length: int, hop: int, pad: int = 0, field: str = "free"
+) -> Iterator[np.ndarray]:
+    """Yield the complete frames of a waveform as it reaches the cochlea, in blocks of shape (up to 128, length).
+
+    The filter has linear phase and its delay is removed. The result gets `pad` zeros on each side before it is framed.
+    Each block is a view that is valid until the next is asked for.
+
+    This stays in double precision: at 120 dB SPL the rounding noise of single precision is audible in digital silence.
+    """
+    n_taps, response = _response(sample_rate, field)
+    step, span = len(response) - n_taps + 1, length + (BLOCK - 1) * hop
+    pairs = np.empty((2, len(response)), np.complex128)
+    held, n_held = np.zeros(span + 4 * step + 2 * pad), pad
+    for start in range(0, len(waveform), 4 * step):
+        # Overlap-save. The filter is real, so the real and imaginary parts of one transform carry two stretches.
+        wanted = min(4 * step, len(waveform) - start)
+        batch = pairs[: -(-wanted // (2 * step))]
+        _pack(batch, waveform, start - n_taps // 2, step)
+        batch = scipy.fft.fft(batch, overwrite_x=True)
+        batch *= response
+        _unpack(held[n_held:], scipy.fft.ifft(batch, overwrite_x=True, norm="forward"), step)
+        n_held += wanted
+        last = start + wanted == len(waveform)
+        if last:
+            held[n_held:] = 0
+            n_held += pad
+        used = 0
+        while n_held - used >= (length if last else span):
+            block = frames(held[used : min(used + span, n_held)], length, hop)
+            yield block
+            used += len(block) * hop
+        n_held -= used
+        held[:n_held] = held[used : used + n_held]
+
+
+@lru_cache(maxsize=8)
+def _response(sample_rate: float, field: str) -> tuple[int, np.ndarray]:
+    """Return the length of the filter (128 ms), and its scaled DFT at a size that suits overlap-save."""
+    n_taps = 2 * round(0.064 * sample_rate) + 1
+    gain = 10 ** (ear_gain_db(np.fft.rfftfreq(n_taps, 1 / sample_rate), field=field) / 20)
+    taps = np.roll(np.fft.irfft(gain, n_taps), n_taps // 2)
+    return n_taps, np.fft.fft(taps, 5 << n_taps.bit_length(), norm="forward")
+
+
+@kernel
+def _pack(pairs: np.ndarray, waveform: np.ndarray, start: int, step: int) -> None:
+    size, parts = pairs.shape[1], pairs.view(np.float64)
+    for stretch in range(2 * len(pairs)):
+        first, row = start + stretch * step, parts[stretch // 2, stretch % 2 :: 2]
+        source = waveform[max(first, 0) : max(first + size, 0)]
+        if len(source) < size:
+            row[:] = 0
+        row = row[max(-first, 0) :]
+        for n in range(len(source)):
+            row[n] = source[n]
+
+
+@kernel
+def _unpack(out: np.ndarray, pairs: np.ndarray, step: int) -> None:
+    for pair in range(len(pairs)):
+        source, real, imaginary = pairs[pair, -step:], out[2 * pair * step :], out[(2 * pair + 1) * step :]
+        for n in range(step):
+            real[n], imaginary[n] = source[n].real, source[n].imag

@@ -1,0 +1,173 @@
+"""The auditory spectrogram of Terrell et al. (2012): specific loudness in 20 ms frames, at any listening level."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+from scipy.interpolate import PchipInterpolator
+
+from sonemap.errors import SonemapError, UnusableAudio
+from sonemap.hearing.ear import BLOCK, REFERENCE_PA, filtered_frames
+from sonemap.hearing.excitation import FilterBank, excitation, filter_bank
+from sonemap.hearing.scales import HIGHEST_CAM, LOWEST_CAM
+from sonemap.hearing.specific import specific_loudness
+from sonemap.kernels import kernel
+from sonemap.waveform import checked
+
+CAMS = np.linspace(LOWEST_CAM, HIGHEST_CAM, 53)
+FRAME_RATE = 100
+MECHANISMS = ("threshold", "spread", "compression")
+ONE_PASCAL_DB_SPL = 94
+MIN_DB_SPL, MAX_DB_SPL = 0, 140
+# Spectra are held at this peak level and turned down from it. No clip this loud meets the floor on the filters'
+# slope, and a fixed value means that a level's result does not depend on which others are computed with it.
+SHARED_DB_SPL = 120.0
+
+
+def auditory_spectrogram(
+    waveform: np.ndarray,
+    sample_rate: float,
+    *,
+    peak_db_spl: float | Sequence[float] | np.ndarray,
+    cams: Sequence[float] | np.ndarray = CAMS,
+    without: Collection[str] = (),
+) -> np.ndarray:
+    """Return what the ear makes of a clip played at a given peak level.
+
+    Parameters
+    ----------
+    waveform : np.ndarray, shape (n_samples,)
+        Mono audio at any gain: Eq. 1 of the paper sets its level.
+    sample_rate : float
+        In Hz. Frames are 20 ms long and 10 ms apart at any rate.
+    peak_db_spl : float or sequence of float
+        Level of the largest sample, from 0 to 140 dB SPL. Several levels share one spectrum and cost little more.
+    cams : array_like, shape (n_bands,)
+        Centres of the auditory filters. The default is 53, from 1.8 to 38.9 Cam (49 Hz to 14.9 kHz).
+    without : collection of {"threshold", "spread", "compression"}
+        Mechanisms to switch off. Notebook 09 gives the equations.
+
+    Returns
+    -------
+    np.ndarray, shape (n_frames, n_bands) or (n_levels, n_frames, n_bands), float32
+        Instantaneous specific loudness at one ear, in sone per Cam.
+
+    Raises
+    ------
+    UnusableAudio
+        If the clip is silent, not finite or shorter than a frame.
+
+    Examples
+    --------
+    >>> tone = np.sin(2 * np.pi * 1000 * np.arange(44100) / 44100)
+    >>> heard = auditory_spectrogram(tone, 44100, peak_db_spl=[40, 80, 120])
+    >>> heard.shape
+    (3, 99, 53)
+    >>> heard[:, 50].max(axis=1).round(2)
+    array([0.17, 1.45, 9.92], dtype=float32)
+    """
+    levels = np.atleast_1d(peak_db_spl).tolist()
+    heard = hear(spectrum(waveform, sample_rate), sample_rate, levels, cams=cams, without=without)
+    return heard if np.ndim(peak_db_spl) else heard[0]
+
+
+def scale_to_peak_level(waveform: np.ndarray, *, peak_db_spl: float) -> np.ndarray:
+    """Return the sound pressure, in pascals, of a clip whose largest sample is at `peak_db_spl` (Eq. 1).
+
+    >>> scale_to_peak_level(np.array([0.0, 0.25, -0.5]), peak_db_spl=114)
+    array([  0.,   5., -10.])
+    """
+    return waveform * _gain(float(np.max(np.abs(waveform), initial=0.0)), peak_db_spl)
+
+
+def spectrum(waveform: np.ndarray, sample_rate: float) -> Iterator[np.ndarray]:
+    """Yield the power at the cochlea for a peak of `SHARED_DB_SPL`, in blocks of shape (n_components, n_frames)."""
+    waveform, peak = checked(waveform, sample_rate, at_least_s=2 / FRAME_RATE)
+    hop = round(sample_rate / FRAME_RATE)
+    window = np.hanning(2 * hop + 1)[:-1]
+    window *= _gain(peak, SHARED_DB_SPL) / REFERENCE_PA / np.sqrt(hop * window @ window)
+    twiddles = np.exp(-2j * np.pi * _frequencies(sample_rate) / sample_rate)
+    windowed = np.empty((BLOCK, 2 * hop))
+    for block in filtered_frames(waveform, sample_rate, length=2 * hop, hop=hop):
+        # Even and odd samples as one complex signal: at 882 points this is a third faster than the real transform.
+        packed = np.multiply(block, window, out=windowed[: len(block)]).view(np.complex128)
+        yield np.ascontiguousarray(_power(scipy.fft.fft(packed, overwrite_x=True), twiddles).T)
+
+
+def hear(
+    blocks: Iterable[np.ndarray],
+    sample_rate: float,
+    levels_db_spl: Sequence[float],
+    *,
+    cams: Sequence[float] | np.ndarray = CAMS,
+    without: Collection[str] = (),
+) -> np.ndarray:
+    """Turn a `spectrum` into auditory spectrograms, shape (n_levels, n_frames, n_bands)."""
+    if not levels_db_spl or not all(np.ndim(x) == 0 and MIN_DB_SPL <= x <= MAX_DB_SPL for x in levels_db_spl):
+        raise SonemapError(f"peak levels must be from {MIN_DB_SPL} to {MAX_DB_SPL} dB SPL, not {levels_db_spl}")
+    if set(without) - set(MECHANISMS):
+        raise SonemapError(f"without takes a list of {', '.join(MECHANISMS)}, not {without!r}")
+    bank = _bank(sample_rate, tuple(cams))
+    threshold, spread, compression = (name not in without for name in MECHANISMS)
+    passes: dict[float, list[int]] = {}
+    for index, level in enumerate(levels_db_spl):
+        passes.setdefault(max(level, SHARED_DB_SPL), []).append(index)
+
+    heard = []
+    for power in blocks:
+        out = np.empty((len(levels_db_spl), power.shape[1], len(bank.cams)), np.float32)
+        for top, members in passes.items():
+            raised = power if top == SHARED_DB_SPL else power * np.float32(10 ** ((top - SHARED_DB_SPL) / 10))
+            down = tuple(top - levels_db_spl[index] for index in members)
+            pattern = excitation(raised, bank, attenuations_db=down, spread=spread)
+            out[members] = specific_loudness(pattern, bank, threshold=threshold, compression=compression).mT
+        heard.append(out)
+    return np.concatenate(heard, axis=1)
+
+
+def total_loudness(spectrogram: np.ndarray) -> np.ndarray:
+    """Return each frame's loudness at two ears, 2 Δz Σ N' in sone, from a spectrogram on the default bands."""
+    return 2 * (CAMS[1] - CAMS[0]) * spectrogram.sum(axis=-1)
+
+
+def level_for_loudness(blocks: Iterable[np.ndarray], sample_rate: float) -> PchipInterpolator:
+    """Return the function from the logarithm of a `spectrum`'s mean loudness in sone to its peak level in dB SPL."""
+    levels = list(range(10, MAX_DB_SPL + 1, 10))
+    loudness = total_loudness(hear(blocks, sample_rate, levels)).mean(axis=1)
+    return PchipInterpolator(np.log(loudness), levels, extrapolate=False)
+
+
+def _gain(peak: float, peak_db_spl: float) -> float:
+    if not 0 < peak < np.inf:
+        raise UnusableAudio("silent" if peak == 0 else "holds samples that are not finite (NaN or infinity)")
+    return 10 ** ((peak_db_spl - ONE_PASCAL_DB_SPL) / 20) / peak
+
+
+def _frequencies(sample_rate: float) -> np.ndarray:
+    """Return the bins that count: those from the first (50 Hz) to 15 kHz that lie below half the rate."""
+    hop = round(sample_rate / FRAME_RATE)
+    frequencies = np.arange(1, hop) * sample_rate / (2 * hop)
+    return frequencies[frequencies <= 15000]
+
+
+@lru_cache(maxsize=8)
+def _bank(sample_rate: float, cams: tuple[float, ...]) -> FilterBank:
+    if not cams or not all(0 < cam < 45 for cam in cams):
+        raise SonemapError("cams must hold one or more filter centres between 0 and 45 Cam")
+    return filter_bank(_frequencies(sample_rate), np.array(cams))
+
+
+@kernel
+def _power(packed: np.ndarray, twiddles: np.ndarray) -> np.ndarray:
+    """Return |DFT|² of real frames from bin 1 up, given the DFT of (even samples + i odd samples)."""
+    out = np.empty((len(packed), len(twiddles)), np.float32)
+    for t in range(len(packed)):
+        rising, falling = packed[t, 1:], packed[t, ::-1]
+        for k in range(len(twiddles)):
+            z, mirror, w = rising[k], falling[k], twiddles[k]
+            odd_real, odd_imag = z.imag + mirror.imag, mirror.real - z.real
+            real = z.real + mirror.real + w.real * odd_real - w.imag * odd_imag
+            imag = z.imag - mirror.imag + w.real * odd_imag + w.imag * odd_real
+            out[t, k] = 0.25 * (real * real + imag * imag) + 1e-20  # never a denormal number
+    return out

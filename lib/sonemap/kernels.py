@@ -1,0 +1,38 @@
+"""How inner loops are compiled, with an exponential and a logarithm that the compiler can vectorise.
+
+numba calls the C library's ``exp`` and ``log`` one value at a time. These polynomials run eight at a time, which is
+most of what makes the hearing model fast.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+f32 = np.float32
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, and keep the result on disk. Arguments must be finite."""
+    return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+
+
+@kernel
+def exp2(x: Any) -> Any:
+    """Return 2**x for a float32 within ±126, with a relative error under 3e-6 and exact at whole numbers."""
+    whole = np.rint(x)
+    r = x - whole
+    series = f32(0.24024099) + r * (f32(0.05590644) + r * f32(0.00958286))
+    return (f32(1) + r * (f32(0.69312419) + r * series)) * np.int32((np.int32(whole) + 127) << 23).view(f32)
+
+
+@kernel
+def log2(x: Any) -> Any:
+    """Return log2(x) for a positive, normal float32, to about single precision."""
+    bits = f32(x).view(np.int32)
+    exponent = np.int32(bits - 0x3F3504F3) >> 23  # leaves a mantissa between 0.707 and 1.414
+    mantissa = np.int32(bits - (exponent << 23)).view(f32)
+    s = (mantissa - f32(1)) / (mantissa + f32(1))
+    z = s * s
+    return f32(np.int32(exponent)) + s * (f32(2.88539008) + z * (f32(0.96179669) + z * (f32(0.57707802) + z * f32(0.43))))

@@ -1,0 +1,128 @@
+"""Data Shifts and Cluster Shifts (Mayer et al., section IV), by the rules of the authors' SOMToolbox."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
+
+from sonemap.errors import SonemapError
+from sonemap.maps.som import Map
+
+STABLE, ADJACENT, OUTLIER, HIDDEN = "stable", "adjacent", "outlier", "none"
+
+
+@dataclass(frozen=True, eq=False)
+class DataShifts:
+    """One value for each item. Both counts include the item itself."""
+
+    kinds: np.ndarray
+    old: np.ndarray  # items near it on the source map
+    kept: np.ndarray  # those of them that are also near it on the target map
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterShifts:
+    source_clusters: np.ndarray  # for each unit, in the order of `Map.units`
+    target_clusters: np.ndarray
+    partners: np.ndarray  # for each source cluster, its target cluster
+    confidence: np.ndarray  # for each source cluster, the share of its items that go there
+    kinds: np.ndarray  # for each item: stable if it goes to its cluster's partner, and an outlier if not
+
+
+def data_shifts(
+    source: np.ndarray,
+    target: np.ndarray,
+    *,
+    source_radius: float = 1,
+    target_radius: float = 1,
+    cumulative: bool = True,
+    percent: bool = True,
+    stable: float | None = None,
+    outlier: float = 0,
+    min_count: int = 1,
+) -> DataShifts:
+    """Class each item's move from one map to another. The defaults are the paper's rule: a majority stays together.
+
+    An item is *stable* if ``kept`` reaches the stable threshold; else *adjacent* if one stable item is within the
+    radius of it on both maps; else an *outlier* if ``kept`` reaches the outlier threshold; else it gets no arrow.
+
+    Parameters
+    ----------
+    source, target : np.ndarray, shape (n_items, 2)
+        Positions on two maps, which may differ in size.
+    source_radius, target_radius : float
+        What counts as near, in units, bound included.
+    cumulative : bool
+        False counts only items on the same unit, and keeps the radii for adjacency.
+    percent : bool
+        Whether thresholds are a per cent of ``old``, or counts.
+    stable, outlier : float
+        Both are lower bounds. `stable` is by default 51 per cent, or 5 items.
+    min_count : int
+        With per cents, an item also needs this ``kept`` to get an arrow.
+
+    Examples
+    --------
+    >>> data_shifts(np.array([[0, 0], [0, 0], [0, 0]]), np.array([[2, 2], [2, 1], [0, 0]])).kinds.tolist()
+    ['stable', 'stable', 'outlier']
+    """
+    check_same_items(source, target)
+    if min(source_radius, target_radius) < 0:
+        raise SonemapError("a radius cannot be negative")
+    # Items that share both units share everything, so work on arrows: there are far fewer pairs of them.
+    arrows, arrow_of, sizes = np.unique(np.hstack([source, target]), axis=0, return_inverse=True, return_counts=True)
+    near_source, near_target = _within(arrows[:, :2], source_radius), arrows[:, 2:]
+    i, j = near_source.nonzero()
+    close = np.hypot(*(near_target[i] - near_target[j]).T) <= target_radius
+    near_both = csr_array((close, (i, j)), near_source.shape)
+    old = (near_source if cumulative else _within(arrows[:, :2], 0)) @ sizes
+    kept = near_both @ sizes if cumulative else sizes
+
+    def reaches(threshold: float) -> np.ndarray:
+        return (100 * kept >= threshold * old) & (kept >= min_count) if percent else kept >= threshold
+
+    is_stable = reaches((51 if percent else min(5, len(source))) if stable is None else stable)
+    is_adjacent = (near_both @ is_stable.astype(int) > 0) & (kept >= (min_count if percent else 0))
+    kinds = np.select([is_stable, is_adjacent, reaches(outlier)], [STABLE, ADJACENT, OUTLIER], HIDDEN)
+    return DataShifts(kinds[arrow_of], old[arrow_of], kept[arrow_of])
+
+
+def cluster_shifts(source: Map, target: Map, n_clusters: int = 5) -> ClusterShifts:
+    """Cluster each map's units, pair the clusters greedily by confidence, and class each item.
+
+    Ties go to the higher source cluster, then the higher target cluster, as in SOMToolbox.
+    """
+    check_same_items(source.positions, target.positions)
+    from_units, to_units = (ward_clusters(som, [n_clusters])[0] for som in (source, target))
+    these, those = from_units[source.units], to_units[target.units]
+    counts = np.bincount(these * n_clusters + those, minlength=n_clusters**2).reshape(n_clusters, n_clusters)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    partners = np.full(n_clusters, -1)
+    for pair in np.argsort(shares, axis=None, kind="stable")[::-1]:
+        this, that = divmod(pair, n_clusters)
+        if partners[this] < 0 and that not in partners:
+            partners[this] = that
+    kinds = np.where(partners[these] == those, STABLE, OUTLIER)
+    return ClusterShifts(from_units, to_units, partners, shares[np.arange(n_clusters), partners], kinds)
+
+
+def ward_clusters(som: Map, counts: list[int]) -> np.ndarray:
+    """Cut Ward's tree of the units' weights at several counts: shape (len(counts), n_units), numbered by first unit."""
+    weights = som.weights.reshape(-1, som.weights.shape[2])
+    if not all(1 <= count <= len(weights) for count in counts):
+        raise SonemapError(f"a map of {len(weights)} units cannot be cut into {counts} clusters")
+    tree = linkage(weights, "ward")
+    return np.array([cut_tree(tree, count).ravel() for count in counts])
+
+
+def check_same_items(*positions: np.ndarray) -> None:
+    if len({array.shape for array in positions}) > 1 or positions[0].shape[1:] != (2,):
+        raise SonemapError(f"maps must place the same items, in shape (n_items, 2); got {[p.shape for p in positions]}")
+
+
+def _within(points: np.ndarray, radius: float) -> csr_array:
+    tree = KDTree(points)
+    pairs = tree.sparse_distance_matrix(tree, radius, output_type="ndarray")
+    return csr_array((np.ones(len(pairs), int), (pairs["i"], pairs["j"])), (len(points), len(points)))

@@ -1,0 +1,1 @@
+"""How alike tracks are: the paper's divergence and our own distance, neighbours, playlists, and how these change."""

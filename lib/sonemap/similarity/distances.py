@@ -1,0 +1,76 @@
+"""Distances between all pairs of tracks, held as two thin matrices so that no n × n table is needed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonemap.errors import SonemapError
+
+MAX_MATRIX_TRACKS = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """The distance from track i to track j is ``left[i] @ right[j]``."""
+
+    left: np.ndarray
+    right: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def subset(self, tracks: np.ndarray) -> "Distances":
+        return Distances(self.left[tracks], self.right[tracks])
+
+    def rows(self, tracks: np.ndarray | list[int]) -> np.ndarray:
+        """Return the distances from some tracks to all, shape (len(tracks), n_tracks)."""
+        block = self.left[tracks] @ self.right.T
+        block[np.arange(len(block)), tracks] = 0
+        return np.maximum(block, 0, out=block)
+
+    def each_row(self) -> Iterator[np.ndarray]:
+        """Yield the rows of the matrix, holding a few at a time."""
+        for first in range(0, len(self), 128):
+            yield from self.rows(np.arange(first, min(first + 128, len(self))))
+
+    def between(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+        """Return the distance of each pair (these[k], those[k])."""
+        return np.vecdot(self.left[these], self.right[those])
+
+    def matrix(self) -> np.ndarray:
+        """Return the whole table, for up to 30,000 tracks."""
+        check_matrix_size(len(self))
+        return self.rows(np.arange(len(self)))
+
+
+def check_matrix_size(n_tracks: int) -> None:
+    if n_tracks > MAX_MATRIX_TRACKS:
+        raise SonemapError(f"a full matrix is limited to {MAX_MATRIX_TRACKS:,} tracks, not {n_tracks:,}: take a sample")
+
+
+def kl_divergences(gaussians: np.ndarray) -> Distances:
+    """Return the symmetrised Kullback-Leibler divergence (Eq. 4 of Terrell et al.) between diagonal Gaussians.
+
+    KL(p, q) = Σ [v_p / v_q + v_q / v_p + (m_p - m_q)² (1 / v_p + 1 / v_q) - 2]. Multiplied out, every term is something
+    of p times something of q, so all pairs come from one matrix product.
+
+    Parameters
+    ----------
+    gaussians : np.ndarray, shape (n_tracks, 2, n_coefficients)
+        The means m and the variances v.
+
+    Examples
+    --------
+    >>> kl_divergences(np.array([[[0.0], [1.0]], [[2.0], [4.0]]])).matrix()
+    array([[0.  , 7.25],
+           [7.25, 0.  ]])
+    """
+    if gaussians.ndim != 3 or not np.isfinite(gaussians).all() or (gaussians[:, 1] <= 0).any():
+        raise SonemapError("need finite means and positive variances, of shape (n_tracks, 2, n_coefficients)")
+    m, v = gaussians.astype(np.float64).transpose(1, 0, 2)
+    m = m - m.mean(axis=0)  # less cancels when the terms are summed
+    own = (m * m / v - 1).sum(axis=1, keepdims=True)
+    one = np.ones_like(own)
+    left, right = [v + m * m, 1 / v, m, m / v, own, one], [1 / v, v + m * m, -2 * m / v, -2 * m, one, own]
+    return Distances(np.hstack(left), np.hstack(right))

@@ -1,0 +1,105 @@
+"""From distances to a playlist: near the seeds, or along a path, with no artist or recording too often."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from sonemap.features.profile import PARTS
+from sonemap.similarity.distances import Distances
+
+SAME_RECORDING = 0.035  # root-mean-square difference of timbre at 80 dB; docs/playlists.md gives the evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """What a playlist may hold."""
+
+    artists: Sequence[int]
+    copies: Callable[[int], set[int]]  # a track, and others that are the same recording
+    per_artist: int = 2  # the seeds count; 0 for no cap
+    excluded: frozenset[int] = frozenset()
+
+
+def find_copies(profiles: np.ndarray, songs: Sequence[object]) -> Callable[[int], set[int]]:
+    """Return a function from a track to all that sound the same, or have the same entry in `songs`."""
+    timbre = np.ascontiguousarray(profiles[:, PARTS["timbre"]])
+    squares, limit = np.vecdot(timbre, timbre), SAME_RECORDING**2 * timbre.shape[1]
+    by_song: dict[object, set[int]] = {}
+    for track, song in enumerate(songs):
+        by_song.setdefault(song, set()).add(track)
+
+    @cache
+    def copies(track: int) -> set[int]:
+        alike = squares + squares[track] - 2 * (timbre @ timbre[track]) < limit
+        return by_song[songs[track]].union(np.flatnonzero(alike).tolist())
+
+    return copies
+
+
+def fill(rankings: Iterable[Iterable[int]], seeds: Sequence[int], rules: Rules) -> list[int]:
+    """Take from each ranking in turn the first track that the rules allow. Stop early if one has none."""
+    barred, counts, songs = set(rules.excluded), Counter[int](), []
+
+    def take(track: int) -> None:
+        barred.update(rules.copies(track))
+        counts[rules.artists[track]] += 1
+
+    for seed in seeds:
+        take(seed)
+    for ranking in rankings:
+        allowed = (t for t in ranking if t not in barred and counts[rules.artists[t]] < (rules.per_artist or np.inf))
+        if (song := next(allowed, None)) is None:
+            break
+        take(song)
+        songs.append(int(song))
+    return songs
+
+
+def near(distance: np.ndarray, seeds: Sequence[int], n: int, rules: Rules) -> list[int]:
+    """Return the `n` allowed tracks with the smallest `distance`, nearest first, without the seeds."""
+    ranking = iter(np.argsort(distance))
+    return fill((ranking for _ in range(n)), seeds, rules)
+
+
+def path(distances: Distances, start: int, end: int, n: int, rules: Rules) -> list[int]:
+    """Return `n` tracks that lead from `start` to `end`, without those two.
+
+    Stop k aims at the share t = k / (n + 1) of the way. It minimises (1 - t) d(start) + t d(end), which keeps it near
+    the line between the two, plus how far d(start) - d(end) is from its value at that share.
+    """
+    from_start, from_end = distances.rows([start, end])
+    progress = from_start - from_end
+    reach = np.delete(progress, [start, end])
+    if not len(reach):
+        return []
+    shares = np.arange(1, min(n, len(reach)) + 1) / (min(n, len(reach)) + 1)
+    aims = reach.min() + shares * np.ptp(reach)
+    costs = ((1 - t) * from_start + t * from_end + np.abs(progress - aim) for t, aim in zip(shares, aims, strict=True))
+    return sorted(fill(map(np.argsort, costs), [start, end], rules), key=progress.__getitem__)
+
+
+def smooth_order(points: np.ndarray) -> list[int]:
+    """Return an order of the points, from the first, with a small sum of squared steps.
+
+    With loudness and dynamic range as the coordinates, this is the ordering that the level paper suggests. It starts
+    from the given order and reverses stretches of it for as long as that helps (2-opt).
+
+    >>> smooth_order(np.array([[0.0], [3.0], [1.0], [2.0]]))
+    [0, 2, 3, 1]
+    """
+    n = len(points)
+    order, improved = np.arange(n), True
+    while improved:
+        improved = False
+        for i in range(1, n - 1):
+            p = points[order]
+            steps = np.square(np.diff(p, axis=0)).sum(axis=1)
+            gains = steps[i - 1] - np.square(p[i:] - p[i - 1]).sum(axis=1)
+            gains[:-1] += steps[i:] - np.square(p[i + 1 :] - p[i]).sum(axis=1)
+            if gains.max() > 1e-6:
+                stretch = slice(i, i + gains.argmax() + 1)
+                order[stretch], improved = order[stretch][::-1], True
+    return order.tolist()
