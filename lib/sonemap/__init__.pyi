@@ -10,3 +10,4 @@ from .hearing.spectrogram import scale_to_peak_level as scale_to_peak_level
 from .hearing.stationary import stationary_loudness as stationary_loudness
 from .hearing.time_varying import time_varying_loudness as time_varying_loudness
 from .maps.som import train_som as train_som
+from .recommend import make_playlist as make_playlist

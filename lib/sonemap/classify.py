@@ -19,7 +19,9 @@ Fold = tuple[np.ndarray, np.ndarray]  # indices for training, and for testing
 def folds(genres: np.ndarray, *, artists: np.ndarray | None = None, n_runs: int = 10, seed: int = 0) -> list[Fold]:
     """Return `n_runs` runs of ten folds: stratified by genre or, given `artists`, with no artist on both sides."""
     if artists is None:
-        return list(RepeatedStratifiedKFold(n_splits=N_FOLDS, n_repeats=n_runs, random_state=seed).split(genres, genres))
+        return list(
+            RepeatedStratifiedKFold(n_splits=N_FOLDS, n_repeats=n_runs, random_state=seed).split(genres, genres)
+        )
     if len(set(artists)) < N_FOLDS:
         raise NotApplicable(f"Splitting by artist needs {N_FOLDS} artists, and there are {len(set(artists))}.")
     splitters = (GroupKFold(N_FOLDS, shuffle=True, random_state=seed + run) for run in range(n_runs))

@@ -35,4 +35,16 @@ def log2(x: Any) -> Any:
     mantissa = np.int32(bits - (exponent << 23)).view(f32)
     s = (mantissa - f32(1)) / (mantissa + f32(1))
     z = s * s
-    return f32(np.int32(exponent)) + s * (f32(2.88539008) + z * (f32(0.96179669) + z * (f32(0.57707802) + z * f32(0.43))))
+    return f32(np.int32(exponent)) + s * (
+        f32(2.88539008) + z * (f32(0.96179669) + z * (f32(0.57707802) + z * f32(0.43)))
+    )
+
+
+@kernel
+def squared_magnitude(spectra: np.ndarray) -> np.ndarray:
+    """Return |z|² of a contiguous complex array, in one pass."""
+    flat = spectra.ravel()
+    out = np.empty(len(flat), flat.real.dtype)
+    for n in range(len(flat)):
+        out[n] = flat[n].real * flat[n].real + flat[n].imag * flat[n].imag
+    return out.reshape(spectra.shape)

@@ -19,7 +19,11 @@ def replacing(path: Path, *, binary: bool = False, encoding: str = "utf-8") -> I
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".sonemap-{os.getpid()}-{id(path):x}.tmp")
     try:
-        with draft.open("wb") if binary else draft.open("w", encoding=encoding, errors="surrogateescape", newline="") as file:
+        with (
+            draft.open("wb")
+            if binary
+            else draft.open("w", encoding=encoding, errors="surrogateescape", newline="") as file
+        ):
             yield file
         draft.replace(path)
     finally:
@@ -49,6 +53,11 @@ def csv_line(cells: Iterable[object], *, numbers: str = "") -> str:
     line = io.StringIO()
     csv.writer(line).writerow(cells)
     return line.getvalue().removesuffix("\r\n") + (f",{numbers}\n" if numbers else "\n")
+
+
+def number_lines(rows: Iterable[Any], separator: str, *, digits: int = 9) -> Iterator[str]:
+    """Yield each row of an array as text. Nine digits keep single precision exactly."""
+    return (separator.join([f"%.{digits}g"] * len(row)) % tuple(row.tolist()) for row in rows)
 
 
 def csv_encoding(texts: Iterable[str]) -> str:

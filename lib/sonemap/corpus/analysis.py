@@ -64,7 +64,9 @@ def analyse(
     failed = {}
     for key, outcome in _run(work, "Analysing", jobs, scheduler):
         if isinstance(outcome, OSError):
-            failed[key] = unreadable(outcome) + (" on a Dask worker, which needs it at the same path" if scheduler else "")
+            failed[key] = unreadable(outcome) + (
+                " on a Dask worker, which needs it at the same path" if scheduler else ""
+            )
         elif isinstance(outcome, UnusableAudio):
             failed[key] = str(outcome)
             store.write(key, {}, str(outcome))
@@ -74,7 +76,9 @@ def analyse(
     return failed
 
 
-def analyse_track(path: Path, track: Track, features: Sequence[Feature]) -> tuple[list[np.ndarray], list[str]] | OSError:
+def analyse_track(
+    path: Path, track: Track, features: Sequence[Feature]
+) -> tuple[list[np.ndarray], list[str]] | OSError:
     """Decode one excerpt, and return its features with what was amiss in the file. Every worker runs this."""
     from sonemap.corpus import audio
 

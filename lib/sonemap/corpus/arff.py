@@ -23,7 +23,9 @@ def read_arff(file: TextIO) -> tuple[np.ndarray, list[str] | None, list[str] | N
             kinds[len(kinds)] = match[1].strip("'\"").lower(), "numeric" if kind in ("real", "integer") else kind
         elif line.lower().split()[:1] == ["@data"]:
             break
-    numeric, nominal, strings = ([at for at, (_, k) in kinds.items() if k == kind] for kind in ("numeric", "nominal", "string"))
+    numeric, nominal, strings = (
+        [at for at, (_, k) in kinds.items() if k == kind] for kind in ("numeric", "nominal", "string")
+    )
     body = file.tell()
     start = "".join(line for line in file.read(1 << 20).splitlines() if not line.lstrip().startswith("%")).lstrip()
     if not numeric or not start:

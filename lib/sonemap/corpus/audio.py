@@ -4,8 +4,8 @@ Headers lie about length, so every position here is counted from the top of the 
 length in samples, those before an excerpt are counted without being decoded.
 """
 
-
 import itertools
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +29,8 @@ if hasattr(av.container.Container, "metadata_errors"):  # PyAV 18; later release
     _OPEN["metadata_errors"] = "ignore"
 _COUNTABLE = ("mp3", "mp2", "aac", "flac", "alac", "pcm_", "vorbis", "opus")
 _RUN_IN_S = 1.0  # decoded and dropped before an excerpt, so that the decoder has settled
+# What rippers write when they do not know, and text that did not survive decoding.
+_NO_LABEL = re.compile(r"^(|\W?unknown\W?|unknown (artist|album|genre)|various artists)$|[\ufffd\ud800-\udfff]", re.I)
 _DAMAGED = "damaged in places; using what decodes"
 
 
@@ -70,10 +72,12 @@ def read_tags(path: Path) -> dict[str, str]:
         found = {key.lower(): value for key, value in {**stream.metadata, **container.metadata}.items()}
     found.setdefault("artist", found.get("album_artist", ""))
     tags = {name: " ".join(found.get(name, "").split()) for name in LABELS}
-    return {name: value for name, value in tags.items() if value and not any(map(_is_broken, value))}
+    return {name: value for name, value in tags.items() if not _NO_LABEL.search(value)}
 
 
-def decode(path: Path, *, start_s: float | None = None, duration_s: float = EXCERPT_S, limit_s: float = MAX_DECODED_S) -> Decoded:
+def decode(
+    path: Path, *, start_s: float | None = None, duration_s: float = EXCERPT_S, limit_s: float = MAX_DECODED_S
+) -> Decoded:
     """Decode `duration_s` from `start_s`, or from the middle of the file. Memory grows with the excerpt only."""
     problems: list[str] = []
     total_s = _count(path, problems) if start_s is None or duration_s > limit_s else np.inf
@@ -99,10 +103,6 @@ def decode(path: Path, *, start_s: float | None = None, duration_s: float = EXCE
     if start_s is not None and len(waveform) / SAMPLE_RATE + 0.1 < duration_s < np.inf:
         problems.append(f"only {len(waveform) / SAMPLE_RATE:.1f} s of the {duration_s:g} s asked for are there")
     return Decoded(waveform, list(dict.fromkeys(problems)))
-
-
-def _is_broken(character: str) -> bool:
-    return character == "\ufffd" or "\ud800" <= character <= "\udfff"
 
 
 @contextmanager

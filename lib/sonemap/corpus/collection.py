@@ -69,7 +69,9 @@ class Corpus:
         """Return a seeded sample, or the whole corpus if it is no larger."""
         if size >= len(self):
             return self
-        return replace(self.subset(sample_indices(self.tracks, size, seed)), sampled_from=self.sampled_from or len(self))
+        return replace(
+            self.subset(sample_indices(self.tracks, size, seed)), sampled_from=self.sampled_from or len(self)
+        )
 
     def with_genres(self, *, at_least: int) -> Corpus:
         """Keep the tracks of genres that have `at_least` tracks. Two such genres are needed."""
@@ -100,7 +102,9 @@ class Corpus:
             chosen = feature_set(name)
             return chosen.to_vectors(self.load(chosen.feature))
         if name not in self.supplied:
-            raise NotApplicable(f"This needs the set {name}, and {self.name} has only {', '.join(self.feature_sets())}.")
+            raise NotApplicable(
+                f"This needs the set {name}, and {self.name} has only {', '.join(self.feature_sets())}."
+            )
         return self.supplied[name]
 
     def scaled(self, name: str, method: str | None = None) -> np.ndarray:
@@ -130,11 +134,15 @@ class Corpus:
             if track.key in failed:
                 raise SonemapError(f"{track.path}: {failed[track.key]}")
 
-    def compute(self, lacks: Mapping[str, Sequence[Feature]], *, jobs: int | None = None, scheduler: str | None = None) -> dict[str, str]:
+    def compute(
+        self, lacks: Mapping[str, Sequence[Feature]], *, jobs: int | None = None, scheduler: str | None = None
+    ) -> dict[str, str]:
         """Run `analysis.analyse`, or say how to get the audio."""
         if lacks and not self.has_audio:
             key = next(iter(lacks.values()))[0].key
-            raise SonemapError(f"“{key}” is not among the shipped features, so it needs the audio: {named.how_to_get(self.name)}")
+            raise SonemapError(
+                f"“{key}” is not among the shipped features, so it needs the audio: {named.how_to_get(self.name)}"
+            )
         return analysis.analyse(self.root, self.tracks, lacks, self._store(), jobs=jobs, scheduler=scheduler)
 
     def _store(self) -> Store:

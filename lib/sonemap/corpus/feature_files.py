@@ -3,7 +3,7 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,7 @@ from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
 from sonemap.features.table import FEATURE_SETS
-from sonemap.output import csv_encoding, csv_line, path_cell, replacing
-
-EXPORT_SUFFIXES = (".csv", ".npz", ".arff", ".vec")
+from sonemap.output import csv_encoding, csv_line, number_lines, path_cell, replacing
 
 
 def read_corpus(name: str, root: Path, files: Sequence[str]) -> Corpus:
@@ -47,10 +45,15 @@ def read_corpus(name: str, root: Path, files: Sequence[str]) -> Corpus:
         for at, row in enumerate(order if classes else ()):
             label = (classes or [])[row]
             if label and genres[at] not in ("", label):
-                raise SonemapError(f"{origins[which]} calls {paths[at]} {label}, and an earlier file calls it {genres[at]}")
+                raise SonemapError(
+                    f"{origins[which]} calls {paths[at]} {label}, and an earlier file calls it {genres[at]}"
+                )
             genres[at] = genres[at] or label
 
-    tracks = [Track(path, genre, lot=hashlib.sha256(ascii(path).encode()).hexdigest()) for path, genre in zip(paths, genres, strict=True)]
+    tracks = [
+        Track(path, genre, lot=hashlib.sha256(ascii(path).encode()).hexdigest())
+        for path, genre in zip(paths, genres, strict=True)
+    ]
     skipped = {
         paths[row]: f"has missing values in {origins[which]}"
         for which, values in supplied.items()
@@ -70,26 +73,22 @@ def write_features(corpus: Corpus, name: str, out: Path) -> None:
     paths = [track.path for track in tracks]
     if suffix == ".npz":
         with replacing(out, binary=True) as file:
-            np.savez(file, path=paths, features=vectors, genre=[t.genre for t in tracks], artist=[t.artist for t in tracks])
+            np.savez(
+                file, path=paths, features=vectors, genre=[t.genre for t in tracks], artist=[t.artist for t in tracks]
+            )
         return
     with replacing(out, encoding=csv_encoding(paths) if suffix == ".csv" else "utf-8") as file:
         if suffix == ".csv":
             file.write(csv_line(["path", *columns]))
-            rows = zip(paths, _numbers(vectors, ","), strict=True)
+            rows = zip(paths, number_lines(vectors, ","), strict=True)
             file.writelines(csv_line([path_cell(path)], numbers=row) for path, row in rows)
         elif suffix == ".arff":
-            arff.write_arff(file, f"{corpus.name}.{name}", tracks, columns, _numbers(vectors, ","))
+            arff.write_arff(file, f"{corpus.name}.{name}", tracks, columns, number_lines(vectors, ","))
         else:
-            file.writelines(somlib.vector_lines(tracks, len(columns), _numbers(vectors, " ")))
+            file.writelines(somlib.vector_lines(tracks, len(columns), number_lines(vectors, " ")))
     if suffix == ".vec" and any(track.genre for track in tracks):
         with replacing(out.with_suffix(".cls")) as file:
             file.writelines(somlib.class_lines(tracks))
-
-
-def _numbers(vectors: np.ndarray, separator: str) -> Iterator[str]:
-    """Yield each row with the nine digits that single precision needs."""
-    form = separator.join(["%.9g"] * vectors.shape[1])
-    return (form % tuple(row.tolist()) for row in vectors)
 
 
 def _read(path: Path) -> tuple[np.ndarray, list[str] | None, list[str] | None]:

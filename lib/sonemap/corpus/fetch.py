@@ -73,7 +73,9 @@ def _obtain(item: Download, origin: str, downloads: Path) -> Path:
         try:
             with _Progress(desc=item.name, total=item.size or 1, unit="B", unit_scale=True) as progress:
                 progress.limit = item.size or MAX_BYTES
-                pooch.HTTPDownloader(progress, chunk_size=1 << 16, timeout=30)(address, str(Path(scratch, item.name)), None)
+                pooch.HTTPDownloader(progress, chunk_size=1 << 16, timeout=30)(
+                    address, str(Path(scratch, item.name)), None
+                )
             _verify(Path(scratch, item.name), item, "the file")
         except (OSError, SonemapError) as error:
             raise SonemapError(f"cannot download {address}: {error}.\n{by_hand}") from None
@@ -107,7 +109,9 @@ def _unpack(file: Path, staged: Path, name: str) -> None:
         with zipfile.ZipFile(file) as archive:
             members = archive.infolist()
             if (size := sum(member.file_size for member in members)) > MAX_BYTES:
-                raise SonemapError(f"{file.name} unpacks to {size / 1e9:.0f} GB, and the limit is {MAX_BYTES / 1e9:.0f} GB")
+                raise SonemapError(
+                    f"{file.name} unpacks to {size / 1e9:.0f} GB, and the limit is {MAX_BYTES / 1e9:.0f} GB"
+                )
             if name != "emotify":
                 archive.extractall(staged, tqdm(members, "Unpacking", unit=" files"))
                 return

@@ -11,7 +11,10 @@ from sonemap.corpus.track import Listing, Track
 
 AUDIO_SUFFIXES = tuple(
     f".{suffix}"
-    for group in ("mp3 mp2 m4a m4b m4p mp4 aac alac flac ogg oga opus wma wav wave w64", "aif aiff aifc au snd caf mka webm ape wv mpc tta ac3 dsf")
+    for group in (
+        "mp3 mp2 m4a m4b m4p mp4 aac alac flac ogg oga opus wma wav wave w64",
+        "aif aiff aifc au snd caf mka webm ape wv mpc tta ac3 dsf",
+    )
     for suffix in group.split()
 )
 _CLUTTER = ("._", ".Trash", ".git", ".AppleDouble", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")

@@ -40,8 +40,14 @@ SOURCES = {
         "https://raw.githubusercontent.com/nicolasp9-dev/machine-learning-exo3/"
         "7deb937e5c5ea87a19a105591beccafb813b4705/ISMIRgenre/",
         (
-            Download("ISMIRgenre.rh.arff", 804_464, "sha256:e5a6f10bf9db0b8e8c0e06109ba879fa1a03e0d3665f02cf02f08a0e7ac5dadb"),
-            Download("ISMIRgenre.ssd.arff", 2_233_988, "sha256:11303e18f54081bfa226b514962a3bced832f8f369263f02bb077f9cd8d18551"),
+            Download(
+                "ISMIRgenre.rh.arff", 804_464, "sha256:e5a6f10bf9db0b8e8c0e06109ba879fa1a03e0d3665f02cf02f08a0e7ac5dadb"
+            ),
+            Download(
+                "ISMIRgenre.ssd.arff",
+                2_233_988,
+                "sha256:11303e18f54081bfa226b514962a3bced832f8f369263f02bb077f9cd8d18551",
+            ),
             Download("ISMIRgenre.rp.arff.gz", None, "git-blob:9594f1ff97ffe8ee43a61d68daeeecbc69e793a6"),
         ),
     ),
@@ -50,14 +56,27 @@ SOURCES = {
         "see the data set's page; Magnatune's MP3s are CC BY-NC-SA 1.0",
         "https://mirg.city.ac.uk/datasets/magnatagatune/",
         (
-            Download("mp3.zip.001", 1_100_000_000, "sha256:f857fe185968773058cc71662c2ef5d8f2d4b7338e3c122cfd52f82dcb9760b9"),
-            Download("mp3.zip.002", 1_100_000_000, "sha256:fc2e1ec441755556ed1398b1808f1b08b6034372f8bc27394510c0c58cdb52ce"),
-            Download("mp3.zip.003", 772_769_864, "sha256:83a689824c17e82f6eb81cdbc4e4ca239a4cfc1fb41f1a5c80b861caec90450f"),
-            Download("clip_info_final.csv", 8_608_397, "sha256:cb6108a10d3a91f0bfd7d2fbec2382559d15f20c8d28093f14e12162a47a3e78"),
+            Download(
+                "mp3.zip.001", 1_100_000_000, "sha256:f857fe185968773058cc71662c2ef5d8f2d4b7338e3c122cfd52f82dcb9760b9"
+            ),
+            Download(
+                "mp3.zip.002", 1_100_000_000, "sha256:fc2e1ec441755556ed1398b1808f1b08b6034372f8bc27394510c0c58cdb52ce"
+            ),
+            Download(
+                "mp3.zip.003", 772_769_864, "sha256:83a689824c17e82f6eb81cdbc4e4ca239a4cfc1fb41f1a5c80b861caec90450f"
+            ),
+            Download(
+                "clip_info_final.csv",
+                8_608_397,
+                "sha256:cb6108a10d3a91f0bfd7d2fbec2382559d15f20c8d28093f14e12162a47a3e78",
+            ),
         ),
     ),
     "ismir2004": Source(
-        "Cano et al., ISMIR 2004 Audio Description Contest, 2006", "CC BY-NC-SA 1.0", "https://zenodo.org/record/1302992", ()
+        "Cano et al., ISMIR 2004 Audio Description Contest, 2006",
+        "CC BY-NC-SA 1.0",
+        "https://zenodo.org/record/1302992",
+        (),
     ),
 }
 EMOTIFY_TRACKS, EMOTIFY_STORE = data.FOLDER / "emotify-tracks.csv", data.FOLDER / "emotify.sqlite"
@@ -80,13 +99,19 @@ def emotify() -> Listing:
     with EMOTIFY_TRACKS.open(encoding="utf-8", newline="") as file:
         rows: list[dict] = list(csv.DictReader(file))
     tracks = [Track(**row | {name: float(row[name]) for name in ("start_s", "duration_s")}) for row in rows]
-    return Listing("emotify", folder_of("emotify"), tracks, "Emotify's genres and the files' tags", shipped=EMOTIFY_STORE)
+    return Listing(
+        "emotify", folder_of("emotify"), tracks, "Emotify's genres and the files' tags", shipped=EMOTIFY_STORE
+    )
 
 
 def recognise_magnatagatune(found: Listing) -> bool:
     """Fill in the listing if the folder is MagnaTagATune as unpacked, with or without its clip list."""
     mp3s = [path for path in found.stamps if path.endswith(".mp3")]
-    clips = {path: match for path in mp3s if (match := _CLIP.fullmatch(path))} if mp3s and _CLIP.fullmatch(max(mp3s, key=len)) else {}
+    clips = (
+        {path: match for path in mp3s if (match := _CLIP.fullmatch(path))}
+        if mp3s and _CLIP.fullmatch(max(mp3s, key=len))
+        else {}
+    )
     if len(clips) <= 0.9 * len(mp3s):
         return False
     labels, found.labels_from = {}, "MagnaTagATune's file names; it has no genres"

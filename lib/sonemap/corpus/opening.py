@@ -1,7 +1,7 @@
 """From what a user calls a corpus (a name, a folder or a feature file) to a `Corpus`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from sonemap.features import plan
 from sonemap.features.stored import Feature
 
 FEATURE_SUFFIXES = (".arff", ".vec", ".arff.gz", ".vec.gz")
-Needs = Sequence[tuple[int | None, Sequence[Feature]]]  # features, each list for a sample's size or None for all tracks
+Needs = Sequence[tuple[int | None, Iterable[Feature]]]  # features, each list for a sample's size or None for all tracks
 
 
 def open_corpus(
@@ -26,6 +26,7 @@ def open_corpus(
     jobs: int | None = None,
     scheduler: str | None = None,
     retry: bool = False,
+    check_size: Callable[[int], None] | None = None,
 ) -> Corpus:
     """Find a corpus's tracks, analyse those that are new, and leave out those that cannot be used.
 
@@ -44,6 +45,8 @@ def open_corpus(
         The number of local processes (by default one per core), or the address of a Dask scheduler.
     retry : bool
         Try again the files that earlier runs skipped.
+    check_size : callable, optional
+        Given the number of tracks before any is read, so that it can refuse at once.
 
     Examples
     --------
@@ -62,6 +65,8 @@ def open_corpus(
     if retry:
         store.forget_failures()
     size = listing.default_sample if sample is None else sample or None
+    if check_size:
+        check_size(min(size or len(listing.tracks), len(listing.tracks)))
     if all(track.lot for track in listing.tracks):  # the sample can be drawn before any file is read
         total = _keep_sample(listing, size)
         if not listing.shipped:
@@ -83,10 +88,14 @@ def open_corpus(
 def open_file(path: Path, needs: Sequence[Feature]) -> Corpus:
     """Open one audio file as a corpus of one track."""
     path = path.absolute()
-    listing = Listing(path.name, path.parent, [Track(path.name)], "tags", True, stamps={path.name: folder.stamp(path.stat())})
+    listing = Listing(
+        path.name, path.parent, [Track(path.name)], "tags", True, stamps={path.name: folder.stamp(path.stat())}
+    )
     store = Store(cache_folder() / "store.sqlite")
     analysis.identify(listing, store)
-    opened = _fill(Corpus(path.name, listing.tracks, "tags", path.parent, store), store, [(None, needs)], listing.skipped)
+    opened = _fill(
+        Corpus(path.name, listing.tracks, "tags", path.parent, store), store, [(None, needs)], listing.skipped
+    )
     if opened.skipped:
         raise SonemapError(f"{path}: {opened.skipped[path.name]}")
     return opened
@@ -97,7 +106,9 @@ def _list(corpus: str | Path, genre_from_folders: bool) -> Listing:
         if not (path := named.folder_of(corpus)).is_dir():
             raise SonemapError(f"{corpus} is not on this computer yet: {named.how_to_get(corpus)}")
     elif not corpus or not (path := Path(corpus).expanduser()).exists():
-        raise SonemapError(f"there is no folder {os.fspath(corpus)!r}; a corpus is a folder or one of {', '.join(named.SOURCES)}")
+        raise SonemapError(
+            f"there is no folder {os.fspath(corpus)!r}; a corpus is a folder or one of {', '.join(named.SOURCES)}"
+        )
     path = path.resolve()
     if not path.is_dir():
         if not path.name.lower().endswith(FEATURE_SUFFIXES):
@@ -120,9 +131,15 @@ def _keep_sample(listing: Listing, size: int | None) -> int | None:
 
 
 def _fill(
-    corpus: Corpus, store: Store, needs: Needs, skipped: dict[str, str], jobs: int | None = None, scheduler: str | None = None
+    corpus: Corpus,
+    store: Store,
+    needs: Needs,
+    skipped: dict[str, str],
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Corpus:
     """Analyse until every need is met. A track that drops out of a sample brings another into it, hence the loop."""
+    needs = [(size, list(features)) for size, features in needs]
     failed, analysed = store.notes(usable=False), set()
     while True:
         skipped |= {track.path: failed[track.key] for track in corpus.tracks if track.key in failed}
@@ -130,7 +147,7 @@ def _fill(
         lacks: dict[str, dict[Feature, None]] = {}
         for size, features in needs:
             keys = [corpus.tracks[at].key for at in sample_indices(corpus.tracks, size)]
-            for key, missing in store.lacking(keys, features).items():
+            for key, missing in store.lacking(keys, list(features)).items():
                 lacks.setdefault(key, {}).update(dict.fromkeys(missing))
         if not lacks:
             break

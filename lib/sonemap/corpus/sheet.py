@@ -91,7 +91,9 @@ def _rows(text: str) -> tuple[str, list[str], list[Row]]:
             if any(cell.count("\n") and cell.count(delimiter) >= max(width - 1, 1) for cell in cells):
                 raise SonemapError(f"row {number} opens a quotation mark and does not close it")
             if "".join(cells[width:]).strip():
-                raise SonemapError(f"row {number} has more cells than the header; put text with {delimiter!r} in quotes")
+                raise SonemapError(
+                    f"row {number} has more cells than the header; put text with {delimiter!r} in quotes"
+                )
             row = {name: cell.strip() for name, cell in zip(header, cells, strict=False) if name in COLUMNS}
             row |= {name: unicodedata.normalize("NFC", " ".join(row[name].split())) for name in LABELS if name in row}
             if row.get("path") and _column(row["path"]) != "path":
@@ -107,7 +109,13 @@ def _decimal_mark(rows: list[Row], delimiter: str) -> str:
     """Return "." or "," where the table shows which it uses, and "" where it does not."""
     numbers = [cells.get(name, "") for _, cells in rows for name in TIMES]
     shown = {marks[-1] for text in numbers if not _THOUSANDS.fullmatch(text) and (marks := re.findall("[.,]", text))}
-    return shown.pop() if len(shown) == 1 else "." if not shown and delimiter == "," and "," not in "".join(numbers) else ""
+    return (
+        shown.pop()
+        if len(shown) == 1
+        else "."
+        if not shown and delimiter == "," and "," not in "".join(numbers)
+        else ""
+    )
 
 
 def _seconds(number: int, column: str, text: str, mark: str) -> float | None:
@@ -153,7 +161,9 @@ def _locate(rows: list[Row], paths: Collection[str]) -> list[str | None]:
     for number, cells in rows:
         matches = similar.get(typed[number].removeprefix(prefix), []) if number in typed else [cells["path"]]
         if len(matches) > 1:
-            matches = [path for path in matches if f"/{cells['path']}".replace("\\", "/").endswith(f"/{path}")] or matches
+            matches = [
+                path for path in matches if f"/{cells['path']}".replace("\\", "/").endswith(f"/{path}")
+            ] or matches
         if len(matches) > 1:
             raise SonemapError(f"row {number}: {cells['path']} could be {' or '.join(matches)}")
         located.append(matches[0] if matches else None)

@@ -69,7 +69,9 @@ def read_classes(path: Path) -> dict[str, str]:
         pairs = [line.rsplit(None if header else "\t", 1) for _, line in lines]
         return {_unquoted(name): _unquoted(classes[int(label)] if classes else label) for name, label in pairs}
     except (KeyError, ValueError):
-        raise SonemapError(f"each line of {path.name} must be an item's name and a class that the header lists") from None
+        raise SonemapError(
+            f"each line of {path.name} must be an item's name and a class that the header lists"
+        ) from None
 
 
 def read_map(path: str | Path, names: Sequence[str] | None = None) -> SomlibMap:

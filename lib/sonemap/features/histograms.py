@@ -7,7 +7,7 @@ strongest peaks of an enhanced autocorrelation. ``docs/departures.md`` lists the
 import numpy as np
 import scipy.fft
 
-from sonemap.kernels import exp2, f32, kernel, log2
+from sonemap.kernels import f32, kernel, squared_magnitude
 from sonemap.waveform import checked, frames, resample
 
 RATE = 22050
@@ -85,22 +85,20 @@ def _envelope(window: np.ndarray) -> np.ndarray:
     h0, h1, h2, h3 = np.array([1 + root, 3 + root, 3 - root, 1 - root]) / (4 * np.sqrt(2.0))
     a = np.empty(len(window) + 2)
     a[:-2] = window
-    rectified = np.zeros(len(window) // 2)  # every band holds each value for at least two samples
+    # The smoother is linear and is read every 16th sample, so each band adds one weighted sum to each step of 16.
+    steps = np.zeros(len(window) // ENVELOPE_STEP)
     for level in range(4):
         size = len(window) >> level
+        weights = (0.01 * 0.99 ** np.arange(ENVELOPE_STEP - 1, -1, -1)).reshape(-1, 2 << level).sum(axis=1)
         a[size], a[size + 1] = a[0], a[1]
         for n in range(size // 2):
             x0, x1, x2, x3 = a[2 * n], a[2 * n + 1], a[2 * n + 2], a[2 * n + 3]
             a[n] = h0 * x0 + h1 * x1 + h2 * x2 + h3 * x3
             value = abs(h3 * x0 - h2 * x1 + h1 * x2 - h0 * x3) + (abs(a[n]) if level == 3 else 0.0)
-            for m in range(n << level, (n + 1) << level):
-                rectified[m] += value
-    out, y = np.empty(len(window) // ENVELOPE_STEP), 0.0
-    for n in range(len(window)):
-        y = 0.99 * y + 0.01 * rectified[n >> 1]
-        if n % ENVELOPE_STEP == 0:
-            out[n // ENVELOPE_STEP] = y
-    return out
+            steps[n >> (3 - level)] += value * weights[n & (len(weights) - 1)]
+    for n in range(1, len(steps)):
+        steps[n] += 0.99**ENVELOPE_STEP * steps[n - 1]
+    return steps
 
 
 @kernel
@@ -133,17 +131,11 @@ def _two_channels(waveform: np.ndarray) -> np.ndarray:
     return out
 
 
-@kernel
 def _compressed_sum(spectra: np.ndarray) -> np.ndarray:
     """Return |low|^(2/3) + |high|^(2/3)."""
-    out = np.zeros(spectra.shape[1:], f32)
-    flat = out.ravel()
-    for channel in range(2):
-        values = spectra[channel].ravel()
-        for n in range(len(flat)):
-            power = values[n].real * values[n].real + values[n].imag * values[n].imag
-            flat[n] += exp2(log2(power) * f32(1 / 3)) if power > f32(1e-30) else f32(0)
-    return out
+    power = squared_magnitude(spectra)
+    root = np.exp(np.log(np.maximum(power, f32(1e-30))) / f32(3))
+    return np.where(power > 1e-30, root, 0).sum(axis=0)
 
 
 @kernel

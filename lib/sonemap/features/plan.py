@@ -13,13 +13,11 @@ SWITCHES = (("threshold",), ("spread",), ("compression",), ("threshold", "spread
 LOUDNESS_SONE = (0.25, 15, 135)  # about the mean loudness of a typical track at the paper's three levels
 MFCC_GAINS_DB = (0, -40)
 
-FOR_PLAYLISTS = (stored.PROFILE, stored.DYNAMICS)
-
 
 def core() -> list[Feature]:
     """Return what every track gets: the three levels, the feature sets, and what playlists need."""
     sets = [row.feature for row in FEATURE_SETS.values() if not row.baseline]
-    return [*map(stored.ascc, PAPER_LEVELS), *sets, *FOR_PLAYLISTS]
+    return [*map(stored.ascc, PAPER_LEVELS), *sets, stored.PROFILE, stored.DYNAMICS]
 
 
 def controls() -> list[Feature]:

@@ -30,7 +30,14 @@ def describe(spectrogram: np.ndarray) -> np.ndarray:
     bands = _pooled(heard, 8)
     # Higher coefficients vary less, so each is weighted by its number.
     timbre = _log_covariance(heard @ (dct * np.arange(1, N_COEFFICIENTS + 1, dtype=np.float32)))
-    parts = np.sqrt(heard).mean(axis=0) @ dct, timbre, _modulation(bands), _attack(bands), _pulse(heard), _sustain(heard)
+    parts = (
+        np.sqrt(heard).mean(axis=0) @ dct,
+        timbre,
+        _modulation(bands),
+        _attack(bands),
+        _pulse(heard),
+        _sustain(heard),
+    )
     return np.concatenate(parts)
 
 
@@ -39,14 +46,14 @@ def pack(values: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(_STEPS * np.arcsinh(values / _KNEE)), -127, 127).astype(np.int8)
 
 
-def at_level(packed: np.ndarray, level_db_spl: float) -> np.ndarray:
+def at_level(packed: np.ndarray, level_db_spl: float, part: slice = slice(None)) -> np.ndarray:
     """Unpack profiles of shape (n_tracks, 8 × 631) at any level from 30 to 120 dB SPL: shape (n_tracks, 631).
 
     Between stored levels the values follow a straight line.
     """
     stored = packed.reshape(len(packed), len(LEVELS_DB_SPL), SIZE).view(np.uint8)
     values = (_KNEE * np.sinh(np.arange(256).astype(np.int8) / _STEPS)).astype(np.float32)
-    first, *other = ((np.float32(weight) * values)[stored[:, at]] for at, weight in _between(level_db_spl))
+    first, *other = ((np.float32(weight) * values)[stored[:, at, part]] for at, weight in _between(level_db_spl))
     return np.add(first, other[0], out=first) if other else first
 
 
@@ -65,10 +72,14 @@ def dynamics_at_level(stored: np.ndarray, level_db_spl: float) -> np.ndarray:
     return np.sum([weight * stored[:, 2 * at : 2 * at + 2] for at, weight in _between(level_db_spl)], axis=0)
 
 
-def _between(level_db_spl: float) -> list[tuple[int, float]]:
-    """Return the one or two stored levels that make up a level, as index and weight."""
+def check_level(level_db_spl: float) -> None:
     if not LEVELS_DB_SPL[0] <= level_db_spl <= LEVELS_DB_SPL[-1]:
         raise SonemapError(f"the level must be from 30 to 120 dB SPL, not {level_db_spl:g}")
+
+
+def _between(level_db_spl: float) -> list[tuple[int, float]]:
+    """Return the one or two stored levels that make up a level, as index and weight."""
+    check_level(level_db_spl)
     below, share = divmod(float(np.interp(level_db_spl, LEVELS_DB_SPL, range(len(LEVELS_DB_SPL)))), 1)
     return [(int(below), 1 - share), (int(below) + 1, share)][: 2 if share else 1]
 
@@ -115,5 +126,7 @@ def _sustain(heard: np.ndarray) -> np.ndarray:
     """How long spectral peaks last in 10 bands: their correlation with themselves 30, 100 and 400 ms later."""
     peaks = heard[:, 1:-1] - (heard[:, 2:] + heard[:, :-2]) / 2
     peaks -= peaks.mean(axis=0)
-    now, *later = (np.einsum("ij,ij->j", peaks[lag:], peaks[: len(peaks) - lag]) / (len(peaks) - lag) for lag in (0, 3, 10, 40))
+    now, *later = (
+        np.einsum("ij,ij->j", peaks[lag:], peaks[: len(peaks) - lag]) / (len(peaks) - lag) for lag in (0, 3, 10, 40)
+    )
     return _pooled(np.array(later) / (now + 1e-6), 10).ravel()

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.fft
 
 from sonemap import data
+from sonemap.kernels import squared_magnitude
 from sonemap.waveform import checked, frames, resample
 
 BARK_EDGES_HZ = np.array([
@@ -78,9 +79,9 @@ def sonogram(segment: np.ndarray, sample_rate: int) -> np.ndarray:
     window, to_bands, contours_db, slopes = _constants(sample_rate)
     framed = frames(segment.astype(np.float32, copy=False), len(window), len(window) // 2)
     power = np.empty((24, len(framed)), np.float32)
-    for first in range(0, len(framed), 64):
-        parts = scipy.fft.rfft(framed[first : first + 64] * window).view(np.float32)[:, : to_bands.shape[1]]
-        power[:, first : first + 64] = to_bands @ np.square(parts).T
+    for first in range(0, len(framed), 128):
+        spectra = squared_magnitude(scipy.fft.rfft(framed[first : first + 128] * window))
+        power[:, first : first + 128] = to_bands @ spectra[:, : to_bands.shape[1]].T
     level_db = np.float32(10 / np.log(10)) * np.log(np.maximum(power, 1))
     # Straight lines between the equal-loudness contours, as a sum of ramps.
     phon = 3 + (slopes * np.maximum(level_db - contours_db, 0)).sum(axis=0)
@@ -102,7 +103,7 @@ def _statistics(sone: np.ndarray) -> np.ndarray:
 
 @cache
 def _constants(sample_rate: int) -> tuple[np.ndarray, ...]:
-    """Return the window, the map from squared DFT parts to masked Bark bands, and the ramps from dB to phon."""
+    """Return the window, the map from the power spectrum to masked Bark bands, and the ramps from dB to phon."""
     window = np.hanning(WINDOWS[sample_rate])
     bins = np.fft.rfftfreq(len(window), 1 / sample_rate)
     bins = bins[bins < BARK_EDGES_HZ[-1]]
@@ -115,5 +116,5 @@ def _constants(sample_rate: int) -> tuple[np.ndarray, ...]:
     hz, *contours = data.columns("equal-loudness-contours")
     contours_db = np.array([np.interp(BARK_EDGES_HZ[1:], hz, contour) for contour in contours])
     slopes = np.diff(np.diff(CONTOUR_PHON)[:, None] / np.diff(contours_db, axis=0), axis=0, prepend=0)
-    arrays = window, np.repeat(to_bands, 2, axis=1), contours_db[:-1, :, None], slopes[..., None]
+    arrays = window, to_bands, contours_db[:-1, :, None], slopes[..., None]
     return tuple(array.astype(np.float32) for array in arrays)

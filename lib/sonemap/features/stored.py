@@ -44,7 +44,9 @@ def extract(waveform: np.ndarray, features: Sequence[Feature]) -> list[np.ndarra
     return arrays
 
 
-def ascc(level_db_spl: float, *, floor: float = cepstra.FLOOR, half: int | None = None, without: Sequence[str] = ()) -> Feature:
+def ascc(
+    level_db_spl: float, *, floor: float = cepstra.FLOOR, half: int | None = None, without: Sequence[str] = ()
+) -> Feature:
     """The Gaussian of all 52 ASCCs at a peak level, for the whole clip or for `half` 0 or 1 of its frames."""
     level, off = float(level_db_spl), tuple(sorted(without))
     if not 0 <= level <= 140:
@@ -92,4 +94,6 @@ def as_vectors(gaussians: np.ndarray) -> np.ndarray:
 
 _PROFILE_HEARINGS = tuple((level, ()) for level in profile.LEVELS_DB_SPL)
 PROFILE = Feature(f"profile v{HEARING_VERSION}.1", lambda clip: clip.profile(), _PROFILE_HEARINGS, "i1")
-DYNAMICS = Feature(f"dynamics v{HEARING_VERSION}.1", lambda clip: clip.dynamics(profile.LEVELS_DB_SPL), _PROFILE_HEARINGS)
+DYNAMICS = Feature(
+    f"dynamics v{HEARING_VERSION}.1", lambda clip: clip.dynamics(profile.LEVELS_DB_SPL), _PROFILE_HEARINGS
+)

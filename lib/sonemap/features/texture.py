@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 from sonemap.errors import UnusableAudio
-from sonemap.kernels import kernel
+from sonemap.kernels import kernel, squared_magnitude
 from sonemap.waveform import checked
 
 WINDOW, N_BINS, TEXTURE_FRAMES = 512, 257, 40
@@ -48,8 +48,7 @@ def frame_values(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
         block = np.zeros((len(rows), WINDOW))
         samples = waveform[first * WINDOW :][: block.size]
         block.ravel()[: len(samples)] = samples
-        spectrum = scipy.fft.rfft(block * window)
-        power = np.square(spectrum.real) + np.square(spectrum.imag)
+        power = squared_magnitude(scipy.fft.rfft(block * window))
         log_power = np.log(power + np.finfo(float).tiny)
         _describe(rows, block, power, log_power, previous)
         previous = log_power[-1]

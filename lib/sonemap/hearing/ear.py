@@ -12,7 +12,7 @@ from sonemap.kernels import kernel
 from sonemap.waveform import frames
 
 REFERENCE_PA = 20e-6
-BLOCK = 128  # frames; a block's arrays fit the processor's cache
+BLOCK = 256  # frames; a block's arrays fit the processor's cache
 FIELDS = {"free": 1, "diffuse": 2, "eardrum": None}  # the column of the outer-ear table
 
 
@@ -32,7 +32,7 @@ def ear_gain_db(frequency_hz: np.ndarray, *, field: str = "free") -> np.ndarray:
 def filtered_frames(
     waveform: np.ndarray, sample_rate: float, *, length: int, hop: int, pad: int = 0, field: str = "free"
 ) -> Iterator[np.ndarray]:
-    """Yield the complete frames of a waveform as it reaches the cochlea, in blocks of shape (up to 128, length).
+    """Yield the complete frames of a waveform as it reaches the cochlea, in blocks of shape (up to 256, length).
 
     The filter has linear phase and its delay is removed. The result gets `pad` zeros on each side before it is framed.
     Each block is a view that is valid until the next is asked for.

@@ -71,7 +71,7 @@ def excitation(
     return out
 
 
-def _banded(u: np.ndarray, kept: np.ndarray, height: int = 24) -> Banded:
+def _banded(u: np.ndarray, kept: np.ndarray, height: int = 32) -> Banded:
     blocks = []
     for top in range(0, len(u), height):
         rows = slice(top, min(top + height, len(u)))

@@ -31,7 +31,9 @@ def _constants(bank: FilterBank) -> np.ndarray:
     """Return T, G, A and α for each filter."""
     threshold_db = look_up("threshold", cam_to_hz(bank.cams))
     gain_db = 3.73 - threshold_db
-    return np.array([10 ** (threshold_db / 10), 10 ** (gain_db / 10), look_up("a", gain_db), look_up("alpha", gain_db)], f32)
+    return np.array(
+        [10 ** (threshold_db / 10), 10 ** (gain_db / 10), look_up("a", gain_db), look_up("alpha", gain_db)], f32
+    )
 
 
 @kernel

@@ -10,7 +10,7 @@ from sonemap.errors import SonemapError
 TRACKS_PER_UNIT = 5.2
 MAX_UNITS = 25_000
 SKETCH_SIZE = 32
-FINAL_WIDTH = 0.9  # in units; this matches the quantisation error of online training
+FINAL_WIDTH = 0.9  # in units; narrower would fit more closely, but tear the map
 PASSES = {"online": 10, "batch": 20}
 
 
@@ -95,7 +95,11 @@ def train_som(
     if vectors.ndim != 2 or not vectors.size or vectors.dtype.kind not in "fiub" or not np.isfinite(vectors).all():
         raise SonemapError(f"need finite numbers of shape (n_items, n_features); got shape {vectors.shape}")
     shape = start.shape if start else default_shape(len(vectors)) if shape is None else shape
-    if len(shape) != 2 or any(side != int(side) or side < 1 for side in shape) or not 2 <= shape[0] * shape[1] <= MAX_UNITS:
+    if (
+        len(shape) != 2
+        or any(side != int(side) or side < 1 for side in shape)
+        or not 2 <= shape[0] * shape[1] <= MAX_UNITS
+    ):
         raise SonemapError(f"shape must be a whole width and height that give 2 to {MAX_UNITS:,} units, not {shape}")
     if method not in PASSES or (start and method != "batch"):
         raise SonemapError(f"method must be 'batch' or, without a start, 'online'; got {method!r}")
@@ -175,7 +179,9 @@ def _batch(
     for sigma in widths:
         flat = weights.reshape(n_units, -1)
         scoring = np.vstack([flat.T, -np.vecdot(flat, flat) / 2])
-        units = np.concatenate([(with_ones[at : at + 512] @ scoring).argmax(axis=1) for at in range(0, len(sketch), 512)])
+        units = np.concatenate(
+            [(with_ones[at : at + 512] @ scoring).argmax(axis=1) for at in range(0, len(sketch), 512)]
+        )
         weights = _smoothed_means(sketch, units, shape, sigma)
     return _smoothed_means(centred, units, shape, FINAL_WIDTH)
 
@@ -195,7 +201,9 @@ def _smoothed_means(items: np.ndarray, units: np.ndarray, shape: tuple[int, int]
     members = csc_array((np.ones(len(units), np.float32), units, np.arange(len(units) + 1)), (n_units, len(units)))
     # The floor gives a unit far from all items the mean of the data, rather than 0 / 0.
     along_x, along_y = (
-        np.maximum(np.exp(-0.5 * (np.subtract.outer(np.arange(n), np.arange(n)) / sigma) ** 2), 1e-12).astype(np.float32)
+        np.maximum(np.exp(-0.5 * (np.subtract.outer(np.arange(n), np.arange(n)) / sigma) ** 2), 1e-12).astype(
+            np.float32
+        )
         for n in shape
     )
     sums = along_y @ (along_x @ (members @ items).reshape(shape[0], -1)).reshape(*shape, -1)

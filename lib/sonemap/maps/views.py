@@ -47,3 +47,17 @@ def density(som: Map) -> np.ndarray:
     votes = 2.0 * som.hits
     np.add.at(votes, tuple(som.runners_up.T), 1)
     return gaussian_filter(votes / 3, 0.7, mode="reflect")
+
+
+def pick_units(scores: np.ndarray, n: int) -> list[int]:
+    """Return up to `n` units with the highest scores, kept apart so that their arrows can be told from each other.
+
+    >>> pick_units(np.array([[5.0, 4.0, np.nan, 1.0]]), 2)
+    [0, 3]
+    """
+    left, picked = scores.astype(float), list[int]()
+    x, y = np.indices(scores.shape)
+    while len(picked) < n and not np.isnan(left).all():
+        picked.append(int(np.nanargmax(left)))
+        left[np.hypot(x - x.flat[picked[-1]], y - y.flat[picked[-1]]) < max(2, max(scores.shape) / 4)] = np.nan
+    return picked

@@ -7,10 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from sonemap.features.profile import PARTS
 from sonemap.similarity.distances import Distances
 
-SAME_RECORDING = 0.035  # root-mean-square difference of timbre at 80 dB; docs/playlists.md gives the evidence
+SAME_RECORDING = 0.05  # root-mean-square difference of timbre at 80 dB; docs/playlists.md gives the evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +18,13 @@ class Rules:
 
     artists: Sequence[int]
     copies: Callable[[int], set[int]]  # a track, and others that are the same recording
-    per_artist: int = 2  # the seeds count; 0 for no cap
+    per_artist: int = 2  # 0 for no cap
+    seeds_listed: bool = False  # if so, they count towards the cap
     excluded: frozenset[int] = frozenset()
 
 
-def find_copies(profiles: np.ndarray, songs: Sequence[object]) -> Callable[[int], set[int]]:
+def find_copies(timbre: np.ndarray, songs: Sequence[object]) -> Callable[[int], set[int]]:
     """Return a function from a track to all that sound the same, or have the same entry in `songs`."""
-    timbre = np.ascontiguousarray(profiles[:, PARTS["timbre"]])
     squares, limit = np.vecdot(timbre, timbre), SAME_RECORDING**2 * timbre.shape[1]
     by_song: dict[object, set[int]] = {}
     for track, song in enumerate(songs):
@@ -41,19 +40,14 @@ def find_copies(profiles: np.ndarray, songs: Sequence[object]) -> Callable[[int]
 
 def fill(rankings: Iterable[Iterable[int]], seeds: Sequence[int], rules: Rules) -> list[int]:
     """Take from each ranking in turn the first track that the rules allow. Stop early if one has none."""
-    barred, counts, songs = set(rules.excluded), Counter[int](), []
-
-    def take(track: int) -> None:
-        barred.update(rules.copies(track))
-        counts[rules.artists[track]] += 1
-
-    for seed in seeds:
-        take(seed)
+    barred, songs = set(rules.excluded).union(*map(rules.copies, seeds)), []
+    counts = Counter(rules.artists[seed] for seed in seeds if rules.seeds_listed)
     for ranking in rankings:
         allowed = (t for t in ranking if t not in barred and counts[rules.artists[t]] < (rules.per_artist or np.inf))
         if (song := next(allowed, None)) is None:
             break
-        take(song)
+        barred |= rules.copies(song)
+        counts[rules.artists[song]] += 1
         songs.append(int(song))
     return songs
 

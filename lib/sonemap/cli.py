@@ -1,0 +1,235 @@
+"""The ``sonemap`` command. Each command imports what it needs as it runs, so that ``--help`` is instant."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sonemap.errors import SonemapError
+
+if TYPE_CHECKING:
+    from sonemap.corpus.collection import Corpus
+    from sonemap.corpus.opening import Needs
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+LEVEL = click.option(
+    "--level",
+    type=click.FloatRange(30, 120),
+    default=80,
+    show_default=True,
+    metavar="DB",
+    help="Peak level in dB SPL; the average is 10 to 20 dB lower. 40 is barely audible, 60 a quiet evening, "
+    "80 normal listening at home, 100 a party, 120 a club or a rock concert.",
+)
+METHOD = click.option(
+    "--method",
+    type=click.Choice(["best", "paper"]),
+    default="best",
+    show_default=True,
+    help="best makes the better playlists; paper is the divergence as published.",
+)
+
+
+def corpus_options(default: str | None = None) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in (
+            click.option(
+                "--jobs", type=click.IntRange(1, 512), metavar="N", help="Processes to use. [default: one per core]"
+            ),
+            click.option(
+                "--sample",
+                type=click.IntRange(0),
+                metavar="N",
+                help="Use a seeded sample of N tracks, or 0 for all. [default: all, but 500 of MagnaTagATune]",
+            ),
+            click.option("--genre-from-folders", is_flag=True, help="Take each track's top folder as its genre."),
+            click.argument("corpus", default=default) if default else click.argument("corpus"),
+        ):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def out_option(*suffixes: str, required: bool = True) -> Decorator:
+    def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"the name must end in {' or '.join(suffixes)}")
+        if path and path.name.lower() == "tracks.csv":
+            raise click.BadParameter("tracks.csv is where a folder's labels are kept; choose another name")
+        return path and path.expanduser()
+
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option("--out", type=kind, required=required, callback=check, help=f"A {' or '.join(suffixes)} file.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="sonemap")
+def cli() -> None:
+    """Reproduce two papers on music similarity, and run them on your own music.
+
+    A CORPUS is a folder of audio, a folder of ARFF or SOMLib feature files, or a name: emotify (which needs no
+    download), ismirgenre, magnatagatune or ismir2004. Features are kept in a store, which SONEMAP_CACHE moves.
+    """
+
+
+@cli.command()
+@corpus_options(default="emotify")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[default: figures/<corpus>]")
+@click.option(
+    "-p", "parameters", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter of the notebooks."
+)
+@click.option("--only", multiple=True, metavar="NUMBER", help="Run only this notebook, such as 04. May be repeated.")
+def figures(out: Path | None, parameters: tuple[tuple[str, str], ...], only: tuple[str, ...], **source: Any) -> None:
+    """Run the notebooks: every figure and table, a report and the explorer page."""
+    from sonemap.features import plan
+    from sonemap.paper import runner
+
+    notebooks = runner.choose(only, dict(parameters))
+    corpus = _open(plan.for_figures(), **source)
+    folder = (out or Path("figures", corpus.name)).expanduser()
+    runner.run(notebooks, corpus, source, folder, whole=not only)
+    _report(corpus, every_file=True)
+    click.echo(folder if only else f"{folder / 'report.html'}\n{folder / 'explorer.html'}")
+
+
+@cli.command()
+@corpus_options()
+@click.option("--scheduler", metavar="ADDRESS", help="Analyse on a Dask cluster whose workers see the same paths.")
+@click.option("--retry", is_flag=True, help="Try again the files that earlier runs skipped.")
+def analyse(**source: Any) -> None:
+    """Compute the features of new and changed tracks."""
+    _report(_open(None, **source), every_file=True)
+
+
+@cli.command()
+@corpus_options()
+@click.option(
+    "--set", "name", required=True, metavar="NAME", help="rp, ssd, rh, marsyas, chroma, ascc, mfcc, or your own."
+)
+@out_option(".csv", ".npz", ".arff", ".vec")
+def features(name: str, out: Path, **source: Any) -> None:
+    """Write one feature set for every track."""
+    from sonemap.corpus.feature_files import write_features
+    from sonemap.features.table import feature_set
+
+    # A corpus of feature files may have sets of any name, so the name is looked up only for audio.
+    corpus = _open([(None, (feature_set(one).feature for one in [name]))], **source)
+    write_features(corpus, name, out)
+    _report(corpus)
+
+
+@cli.command()
+@corpus_options()
+@LEVEL
+@METHOD
+@out_option(".csv")
+def distances(level: float, method: str, out: Path, **source: Any) -> None:
+    """Write the distance between every two tracks, which is what playlists rank by."""
+    from sonemap import export, recommend
+    from sonemap.similarity.distances import check_matrix_size
+
+    corpus = _open([(None, recommend.needs(level, method))], check_size=check_matrix_size, **source)
+    export.write_distances(recommend.Recommender(corpus).distances(level, method), corpus, out)
+    _report(corpus)
+
+
+@cli.command()
+@corpus_options()
+@click.option(
+    "--seed",
+    "seeds",
+    multiple=True,
+    required=True,
+    metavar="TRACK",
+    help="A path, any audio file, or words from the title and artist. May be repeated.",
+)
+@LEVEL
+@click.option(
+    "-n", type=click.IntRange(1, 1000), default=10, show_default=True, metavar="N", help="Songs, besides the seeds."
+)
+@METHOD
+@click.option("--to", metavar="TRACK", help="Lead from the seed to this track, and list both.")
+@click.option(
+    "--per-artist",
+    type=click.IntRange(0),
+    default=2,
+    show_default=True,
+    metavar="N",
+    help="Most songs by one artist; 0 for no cap.",
+)
+@click.option("--exclude-artist", "exclude_artists", multiple=True, metavar="NAME", help="May be repeated.")
+@click.option("--exclude-genre", "exclude_genres", multiple=True, metavar="NAME", help="May be repeated.")
+@click.option("--with-seeds", is_flag=True, help="List the seeds too.")
+@click.option("--smooth", is_flag=True, help="Order for small steps in loudness and dynamic range.")
+@out_option(".m3u8", ".m3u", ".csv", required=False)
+def playlist(corpus: str, seeds: tuple[str, ...], level: float, out: Path | None, **options: Any) -> None:
+    """List songs that sound like a seed at the level at which you will listen."""
+    from sonemap import export, recommend
+
+    source = {name: options.pop(name) for name in ("genre_from_folders", "sample", "jobs")}
+    opened = _open([(None, recommend.needs(level, options["method"]))], corpus, **source)
+    songs = recommend.make_playlist(opened, seeds, level, **options)
+    if out:
+        export.write_playlist(songs, opened, out)
+    else:
+        export.print_playlist(songs)
+    _report(opened)
+    if (found := sum(not song.is_seed for song in songs)) < options["n"]:
+        click.echo(f"Only {found} songs are left after duplicates, exclusions and --per-artist.", err=True)
+
+
+@cli.command()
+@corpus_options()
+@out_option(".html")
+def explore(out: Path, **source: Any) -> None:
+    """Write a page on which to compare maps and listen to them. It works offline."""
+    from sonemap.explore import write_explorer
+
+    corpus = _open(None, **source)
+    write_explorer(corpus, out)
+    _report(corpus)
+
+
+@cli.command()
+@click.argument("name")
+@click.option("--from", "mirror", metavar="PLACE", help="A folder or another address that has the same files.")
+def fetch(name: str, mirror: str | None) -> None:
+    """Download emotify, ismirgenre or magnatagatune, and print where it is."""
+    from sonemap.corpus.fetch import fetch
+
+    click.echo(fetch(name, mirror=mirror))
+
+
+def main() -> None:
+    try:
+        cli(prog_name="sonemap")
+    except SonemapError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+
+
+def _open(needs: Needs | None, corpus: str, **options: Any) -> Corpus:
+    from sonemap.corpus.opening import open_corpus
+
+    return open_corpus(corpus, needs=needs, **options)
+
+
+def _report(corpus: Corpus, *, every_file: bool = False) -> None:
+    """End with a count. Files that were skipped or damaged are named if anything was analysed just now."""
+    from sonemap.corpus.track import printable
+
+    listed = every_file or corpus.n_analysed > 0
+    lines = [f"Warning: {path}: {note}" for path, note in corpus.warnings.items() if listed]
+    lines += [f"Skipped {path}: {cause}" for path, cause in corpus.skipped.items() if listed]
+    hint = "" if listed or not corpus.skipped else " (`sonemap analyse` names them)"
+    lines.append(
+        f"{corpus}: {corpus.n_analysed:,} analysed now, {len(corpus.skipped):,} skipped{hint}. Labels from {corpus.labels_from}."
+    )
+    click.echo("\n".join(map(printable, lines)), err=True)

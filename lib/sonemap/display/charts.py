@@ -1,0 +1,82 @@
+"""Charts of tidy tables that have ``ci_low`` and ``ci_high`` columns, and grids of values."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sonemap.display.colours import BLACK, PALETTE
+from sonemap.display.style import MARKERS, panels
+
+
+def curve(ax: Axes, table: pd.DataFrame, x: str, y: str, *, look: int = 0, label: str | None = None) -> None:
+    """Draw a line with its interval as a band. `look` picks the colour and the marker."""
+    colour = PALETTE[look % len(PALETTE)]
+    ax.fill_between(table[x], table.ci_low, table.ci_high, color=colour, alpha=0.2, linewidth=0)
+    ax.plot(table[x], table[y], marker=MARKERS[look % len(MARKERS)], markersize=3, color=colour, label=label)
+    ax.grid(True)
+
+
+def dots(ax: Axes, table: pd.DataFrame, value: str, rows: str, groups: str | None = None, *, key: bool = True) -> None:
+    """Draw one row for each value of `rows`, with a dot and its interval for each value of `groups`."""
+    names = list(dict.fromkeys(table[rows]))
+    parts = list(table.groupby(groups, sort=False)) if groups else [("", table)]
+    handles = []
+    for look, (_, part) in enumerate(parts):
+        y = np.array([names.index(name) for name in part[rows]]) + (look - (len(parts) - 1) / 2) * min(
+            0.7 / len(parts), 0.2
+        )
+        colour = PALETTE[look % len(PALETTE)]
+        ax.hlines(y, part.ci_low, part.ci_high, color=colour, linewidth=1.2)
+        handles += ax.plot(part[value], y, MARKERS[look % len(MARKERS)], color=colour, clip_on=False)
+    ax.set_yticks(range(len(names)), [str(name) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.grid(True, axis="x")
+    if groups and key:
+        ax.figure.legend(
+            handles, [str(name) for name, _ in parts], loc="outside lower center", ncols=min(len(parts), 4)
+        )
+
+
+def grid(ax: Axes, table: pd.DataFrame, *, label: str, numbers: bool = True, **limits: Any) -> None:
+    """Draw a square table as colours, with a colour bar."""
+    image = ax.imshow(table.to_numpy(float), cmap="viridis", **limits)
+    every = 1 if numbers else 2
+    ax.set_xticks(
+        range(0, table.shape[1], every),
+        table.columns[::every],
+        rotation=40 * numbers,
+        ha="right" if numbers else "center",
+    )
+    ax.set_yticks(range(0, len(table), every), table.index[::every])
+    for (y, x), value in np.ndenumerate(table.to_numpy(float)) if numbers else ():
+        ax.text(
+            x,
+            y,
+            f"{value:.0f}",
+            ha="center",
+            va="center",
+            fontsize=8,
+            color=BLACK if image.norm(value) > 0.6 else "white",
+        )
+    ax.figure.colorbar(image, ax=ax, label=label, shrink=0.85)
+
+
+def playlist_panels(table: pd.DataFrame, rows: str, title: str, *, published: pd.DataFrame | None = None) -> Figure:
+    """Draw Fig. 4 or 5 of the level paper: change against playlist length, one panel per row and comparison."""
+    parts = list(table.groupby([rows, "comparison"], sort=False))
+    columns = table.comparison.nunique()
+    figure, axes = panels(len(parts), columns=columns, height=2.3, sharex=True, sharey=True)
+    for at, (ax, ((row, comparison), part)) in enumerate(zip(axes, parts, strict=True)):
+        curve(ax, part, "n_songs", "reproduced", look=at % columns, label="ours, with 95 % interval")
+        ax.set(title=f"({chr(97 + at)}) " + title.format(row=row, comparison=comparison), ylim=(0, 100))
+        if published is not None and len(
+            theirs := published[(published[rows] == row) & (published.comparison == comparison)]
+        ):
+            ax.plot(theirs.n_songs, theirs.published, "--", color=BLACK, linewidth=1, label="published")
+            ax.legend(loc="lower left")
+    figure.supxlabel("Playlist length without the seed (songs)", fontsize=9)
+    figure.supylabel("Playlist members that change (%)", fontsize=9)
+    return figure

@@ -1,0 +1,1 @@
+"""What the notebooks stand on: published values, saving results, the verdicts, and running them all headless."""
