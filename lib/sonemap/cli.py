@@ -230,6 +230,7 @@ def _report(corpus: Corpus, *, every_file: bool = False) -> None:
     lines += [f"Skipped {path}: {cause}" for path, cause in corpus.skipped.items() if listed]
     hint = "" if listed or not corpus.skipped else " (`sonemap analyse` names them)"
     lines.append(
-        f"{corpus}: {corpus.n_analysed:,} analysed now, {len(corpus.skipped):,} skipped{hint}. Labels from {corpus.labels_from}."
+        f"{corpus}: {corpus.n_analysed:,} analysed now, {len(corpus.skipped):,} skipped{hint}. "
+        f"Labels from {corpus.labels_from}."
     )
     click.echo("\n".join(map(printable, lines)), err=True)

@@ -1,66 +1,70 @@
 """WEKA's ARFF format. SciPy's reader refuses text attributes, which is where track names go."""
 
+import itertools
 import re
-from collections.abc import Iterable, Sequence
-from typing import TextIO
+from collections.abc import Callable, Iterable, Sequence
+from typing import IO
 
 import numpy as np
-import pandas as pd
 
 from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.+)""", re.IGNORECASE)
+_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NAMES = ("path", "id", "name", "file", "filename", "track")
 
 
-def read_arff(file: TextIO) -> tuple[np.ndarray, list[str] | None, list[str] | None]:
+def read_arff(file: IO[str]) -> tuple[np.ndarray, list[str] | None, list[str] | None]:
     """Return the numeric attributes (NaN where missing), each row's name, and its class, if the file has those."""
-    kinds = {}
-    for number, line in enumerate(iter(file.readline, ""), 1):  # noqa: B007
-        if match := _ATTRIBUTE.match(line.strip()):
-            kind = "nominal" if match[2].startswith("{") else match[2].split()[0].lower()
-            kinds[len(kinds)] = match[1].strip("'\"").lower(), "numeric" if kind in ("real", "integer") else kind
-        elif line.lower().split()[:1] == ["@data"]:
-            break
-    numeric, nominal, strings = (
-        [at for at, (_, k) in kinds.items() if k == kind] for kind in ("numeric", "nominal", "string")
-    )
-    body = file.tell()
-    start = "".join(line for line in file.read(1 << 20).splitlines() if not line.lstrip().startswith("%")).lstrip()
-    if not numeric or not start:
+    lines = ((number, line) for number, line in enumerate(map(str.strip, file), 1) if line[:1] not in ("", "%"))
+    header = itertools.takewhile(lambda item: not item[1].lower().startswith("@data"), lines)
+    attributes = [(m[1].strip("'\"").lower(), m[2].lower()) for _, line in header if (m := _ATTRIBUTE.match(line))]
+
+    def where(names: tuple[str, ...] = (), kinds: tuple[str, ...] = ()) -> list[int]:
+        return [at for at, (name, kind) in enumerate(attributes) if name in names or kind.startswith(kinds)]
+
+    named = (where(_NAMES) or where(kinds=("string",)))[:1]
+    classed = (where(("class", "genre")) or [at for at in where(kinds=("{",)) if at not in named])[-1:]
+    numeric = [at for at in where(kinds=("numeric", "real", "integer")) if at not in named + classed]
+    rows, names, classes = [], [], []
+    for number, line in lines if numeric else ():
+        cells, texts = _cells(line)
+        if line.startswith("{"):
+            raise SonemapError("sparse ARFF is not read; convert it with WEKA's SparseToNonSparse filter")
+        if len(cells) != len(attributes):
+            raise SonemapError(f"line {number} has {len(cells)} values, but there are {len(attributes)} attributes")
+        try:
+            rows.append(np.array([cells[at] for at in numeric], float))
+        except ValueError as error:
+            raise SonemapError(f"line {number}: {error}") from None
+        names += [texts(at) for at in named]
+        classes += [texts(at) for at in classed]
+    if not rows:
         raise SonemapError("no numeric @attribute, or nothing after @data")
-    if start.startswith("{"):
-        raise SonemapError("sparse ARFF is not read; convert it with WEKA's SparseToNonSparse filter")
-    file.seek(body)
-    quote = next(iter(re.findall("['\"]", start)), "'")
-    try:
-        table = pd.read_csv(
-            file,
-            header=None,
-            comment="%",
-            quotechar=quote,
-            escapechar="\\",
-            skipinitialspace=True,
-            keep_default_na=False,
-            na_values=["?"],
-            dtype={at: float if at in numeric else str for at in kinds},
-        )
-    except ValueError as error:
-        raise SonemapError(f"in the data after line {number}: {str(error).strip()}") from None
-    if table.shape[1] != len(kinds):
-        raise SonemapError(f"the rows have {table.shape[1]} values, but there are {len(kinds)} attributes")
-    names = [at for at in kinds if kinds[at][0] in _NAMES] or strings
-    classes = [at for at in kinds if kinds[at][0] in ("class", "genre")] or [at for at in nominal if at not in names]
-
-    def text(at: int) -> list[str]:
-        return [str(value).strip() if pd.notna(value) else "" for value in table[at]]
-
-    values = table[[at for at in numeric if at not in names[:1] + classes[-1:]]].to_numpy()
-    return values, text(names[0]) if names else None, text(classes[-1]) if classes else None
+    return np.array(rows), names if all(names) and names else None, classes or None
 
 
-def write_arff(file: TextIO, name: str, tracks: Sequence[Track], columns: Sequence[str], rows: Iterable[str]) -> None:
+def _cells(line: str) -> tuple[list[str], Callable[[int], str]]:
+    """Split a row, with "?" as "NaN". Return its cells, and a function that gives one as text without its quoting."""
+    quoted: list[str] = []
+
+    def set_aside(match: re.Match[str]) -> str:
+        quoted.append(re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), match[0][1:-1]))
+        return f"'{len(quoted) - 1}"
+
+    cells = _QUOTED.sub(set_aside, line).partition("%")[0].replace("?", "NaN").replace("\t", " ")
+    parts = cells.split(",") if "," in cells else cells.split()
+
+    def text(at: int) -> str:
+        cell = parts[at].strip()
+        return quoted[int(cell[1:])] if re.fullmatch(r"'\d+", cell) else "" if cell == "NaN" else cell
+
+    return parts, text
+
+
+def write_arff(file: IO[str], name: str, tracks: Sequence[Track], columns: Sequence[str], rows: Iterable[str]) -> None:
     """Write the path, the comma-separated `rows` of values, and the genre as the class if any track has one."""
     genres = sorted({track.genre for track in tracks} - {""})
     file.write(f"@relation {_quoted(name)}\n\n@attribute path string\n")

@@ -25,8 +25,8 @@ MAX_DECODED_S = 3 * 3600
 # Only containers that hold their own audio, and no protocol: a playlist named .mp3 can open nothing else.
 _FORMATS = "aac,ac3,aiff,ape,asf,au,caf,dsf,eac3,flac,matroska,mov,mp3,mpc,mpc8,ogg,tta,w64,wav,wv"
 _OPEN: dict[str, Any] = {"container_options": {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}}
-if hasattr(av.container.Container, "metadata_errors"):  # PyAV 18; later releases always ignore them
-    _OPEN["metadata_errors"] = "ignore"
+if hasattr(av.container.Container, "metadata_errors"):  # PyAV 18; later releases have no such option
+    _OPEN["metadata_errors"] = "replace"
 _COUNTABLE = ("mp3", "mp2", "aac", "flac", "alac", "pcm_", "vorbis", "opus")
 _RUN_IN_S = 1.0  # decoded and dropped before an excerpt, so that the decoder has settled
 # What rippers write when they do not know, and text that did not survive decoding.
@@ -146,12 +146,24 @@ def _count(path: Path, problems: list[str]) -> float:
         promised_s = float((stream.duration or 0) * stream.time_base)
         if container.format.name in ("mp3", "aac") and not stream.start_time:
             promised_s = 0  # there is no length header: that figure is a guess from the bit rate
-        ticks = sum(p.duration or 0 for p in _packets(container, stream, problems)) if _countable(stream) else 0
+        ticks, ends_midway = 0, container.format.name == "ogg" and not _has_last_ogg_page(path)
+        for packet in _packets(container, stream, problems) if _countable(stream) else ():
+            ticks += packet.duration or 0
+            ends_midway |= packet.is_corrupt
         total_s = float(ticks * stream.time_base)
     total_s = total_s or _count_by_decoding(path, problems)
     if total_s < promised_s - 0.5:
         problems.append(f"cut short: {total_s:.1f} s where its header says {promised_s:.1f} s")
+    elif ends_midway:
+        problems.append(f"cut short after {total_s:.1f} s")
     return total_s
+
+
+def _has_last_ogg_page(path: Path) -> bool:
+    """Ogg has no length header, but flags its last page."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - (1 << 17), 0))
+        return bool(re.search(rb"OggS\x00[\x04-\x07]", file.read()))
 
 
 def _count_by_decoding(path: Path, problems: list[str]) -> float:
@@ -187,7 +199,7 @@ def _cut(
     end_s = start_s + duration_s
     frames = itertools.takewhile(lambda item: item[0] < end_s, _frames(path, start_s if skip else 0, problems))
     wanted = (item for item in frames if item[0] + item[1].samples / item[1].sample_rate > start_s)
-    runs, energies = [], np.zeros(1)
+    runs, energies = list[np.ndarray](), np.zeros(1)
     for (rate, n_channels, _), group in itertools.groupby(wanted, _form):
         if runs:
             problems.append("its format changes midway")

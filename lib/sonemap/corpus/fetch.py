@@ -52,7 +52,7 @@ class _Progress(tqdm):
 
     limit = MAX_BYTES
 
-    def update(self, n: int = 1) -> None:
+    def update(self, n: float = 1) -> None:
         if max(self.total or 0, self.n) > self.limit:
             raise OSError(f"it is larger than the {self.limit:,} bytes expected")
         super().update(n)

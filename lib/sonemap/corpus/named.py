@@ -98,7 +98,7 @@ def emotify() -> Listing:
     """List Emotify's excerpts. Their features ship with the package, so the audio need not be there."""
     with EMOTIFY_TRACKS.open(encoding="utf-8", newline="") as file:
         rows: list[dict] = list(csv.DictReader(file))
-    tracks = [Track(**row | {name: float(row[name]) for name in ("start_s", "duration_s")}) for row in rows]
+    tracks = [Track(start_s=float(row.pop("start_s")), duration_s=float(row.pop("duration_s")), **row) for row in rows]
     return Listing(
         "emotify", folder_of("emotify"), tracks, "Emotify's genres and the files' tags", shipped=EMOTIFY_STORE
     )

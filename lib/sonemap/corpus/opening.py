@@ -76,7 +76,10 @@ def open_corpus(
         total = _keep_sample(listing, size)
     merge_spellings(listing.tracks)
     opened = Corpus(listing.name, listing.tracks, listing.labels_from, listing.root, store, sampled_from=total)
-    opened = _fill(opened, store, [(None, plan.core())] if needs is None else needs, listing.skipped, jobs, scheduler)
+    if opened.has_audio:  # without it, what ships is all there is, and `Corpus.load` says how to get more
+        opened = _fill(
+            opened, store, [(None, plan.core())] if needs is None else needs, listing.skipped, jobs, scheduler
+        )
     if not opened.tracks:
         causes = "".join(f"\n  {path}: {cause}" for path, cause in opened.skipped.items())
         raise SonemapError(f"{listing.root} holds no usable audio and no ARFF or SOMLib files{causes}")

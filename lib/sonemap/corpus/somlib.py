@@ -98,7 +98,9 @@ def read_map(path: str | Path, names: Sequence[str] | None = None) -> SomlibMap:
         _, vectors, order = read_vectors(items_file)
         rows = dict(zip(order, vectors, strict=True))
         if rows.keys() >= set(names):
-            som = replace(som, runners_up=place(weights, np.array([rows[name] for name in names])).runners_up)
+            placed_now = place(weights, np.array([rows[name] for name in names]))
+            # As a step from the best unit, in case the vectors no longer fall exactly where the map recorded them.
+            som = replace(som, runners_up=som.positions + placed_now.runners_up - placed_now.positions)
     return SomlibMap(som, names)
 
 
@@ -126,7 +128,7 @@ def _unquoted(name: str) -> str:
 
 
 def _read(path: Path) -> tuple[dict[str, str], list[tuple[int, str]]]:
-    header, lines = {}, []
+    header, lines = {}, list[tuple[int, str]]()
     with open_text(path) as file:
         for number, line in enumerate(map(str.strip, file), 1):
             if line.startswith("$") and not lines:
@@ -138,7 +140,8 @@ def _read(path: Path) -> tuple[dict[str, str], list[tuple[int, str]]]:
 
 
 def _read_units(path: Path) -> dict[str, tuple[int, int, float]]:
-    placed, fields = {}, {}
+    placed: dict[str, tuple[int, int, float]] = {}
+    fields = {}
     with open_text(path) as file:
         lines = filter(None, map(str.strip, file))
         for key, *values in map(str.split, lines):

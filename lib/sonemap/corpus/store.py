@@ -44,11 +44,12 @@ class Store:
 
     def lacking(self, keys: Sequence[str], features: Sequence[Feature]) -> dict[str, list[Feature]]:
         """Return, for each track that lacks any of the features, those that it lacks."""
-        by_id = {str(_number(feature)): feature for feature in features}
-        lacks = dict.fromkeys(keys, list(by_id))
+        by_id = {str(feature_number(feature)): feature for feature in features}
+        lacks: dict[str, Sequence[str]] = dict.fromkeys(keys, tuple(by_id))
         query = f"""
-            SELECT j.value, (SELECT group_concat(feature) FROM entries WHERE track = j.value AND feature IN ({",".join(by_id)}))
-            FROM json_each(?) j"""
+            SELECT j.value, (
+                SELECT group_concat(feature) FROM entries WHERE track = j.value AND feature IN ({",".join(by_id)})
+            ) FROM json_each(?) j"""
         for source in self._sources():
             with source as database:
                 rows = database.execute(query, [json.dumps(sorted(lacks))]).fetchall()
@@ -62,7 +63,7 @@ class Store:
         query = "SELECT j.key, e.value FROM json_each(?) j CROSS JOIN entries e ON e.track = j.value AND e.feature = ?"
         for source in self._sources():
             with source as database:
-                for row, value in database.execute(query, [json.dumps(list(keys)), _number(feature)]):
+                for row, value in database.execute(query, [json.dumps(list(keys)), feature_number(feature)]):
                     if not out.size:
                         out = np.empty((len(keys), len(value) // out.itemsize), feature.dtype)
                         raw, width = out.data.cast("B"), len(value)
@@ -74,7 +75,7 @@ class Store:
     def write(self, key: str, values: dict[Feature, np.ndarray], note: str = "") -> None:
         """Record one track's outcome in one transaction. With no values, `note` is why it is unusable."""
         with self._open() as database:
-            rows = [(key, _number(feature), array.tobytes()) for feature, array in values.items()]
+            rows = [(key, feature_number(feature), array.tobytes()) for feature, array in values.items()]
             database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", rows)
             if note:
                 database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", [key, bool(values), note])
@@ -129,7 +130,7 @@ class Store:
             ) from None
 
 
-def _number(feature: Feature) -> int:
+def feature_number(feature: Feature) -> int:
     return int.from_bytes(hashlib.sha256(feature.key.encode()).digest()[:6])
 
 

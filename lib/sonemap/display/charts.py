@@ -23,11 +23,9 @@ def dots(ax: Axes, table: pd.DataFrame, value: str, rows: str, groups: str | Non
     """Draw one row for each value of `rows`, with a dot and its interval for each value of `groups`."""
     names = list(dict.fromkeys(table[rows]))
     parts = list(table.groupby(groups, sort=False)) if groups else [("", table)]
-    handles = []
+    handles, step = [], min(0.7 / len(parts), 0.2) if table[rows].duplicated().any() else 0
     for look, (_, part) in enumerate(parts):
-        y = np.array([names.index(name) for name in part[rows]]) + (look - (len(parts) - 1) / 2) * min(
-            0.7 / len(parts), 0.2
-        )
+        y = np.array([names.index(name) for name in part[rows]]) + (look - (len(parts) - 1) / 2) * step
         colour = PALETTE[look % len(PALETTE)]
         ax.hlines(y, part.ci_low, part.ci_high, color=colour, linewidth=1.2)
         handles += ax.plot(part[value], y, MARKERS[look % len(MARKERS)], color=colour, clip_on=False)
@@ -41,8 +39,8 @@ def dots(ax: Axes, table: pd.DataFrame, value: str, rows: str, groups: str | Non
 
 
 def grid(ax: Axes, table: pd.DataFrame, *, label: str, numbers: bool = True, **limits: Any) -> None:
-    """Draw a square table as colours, with a colour bar."""
-    image = ax.imshow(table.to_numpy(float), cmap="viridis", **limits)
+    """Draw a table as colours, with a colour bar."""
+    image = ax.imshow(table.to_numpy(float), cmap="viridis", aspect="auto", **limits)
     every = 1 if numbers else 2
     ax.set_xticks(
         range(0, table.shape[1], every),
@@ -59,7 +57,7 @@ def grid(ax: Axes, table: pd.DataFrame, *, label: str, numbers: bool = True, **l
             ha="center",
             va="center",
             fontsize=8,
-            color=BLACK if image.norm(value) > 0.6 else "white",
+            color=BLACK if value > 0.4 * image.get_clim()[0] + 0.6 * image.get_clim()[1] else "white",
         )
     ax.figure.colorbar(image, ax=ax, label=label, shrink=0.85)
 

@@ -5,16 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, YELLOW, BLACK = PALETTE = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#56B4E9",
-    "#CC79A7",
-    "#F0E442",
-    "#222222",
-)
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#222222", "#F0E442")
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, YELLOW = PALETTE
 GREY, PALE = "#8C8C8C", "#D4D4D4"
 SHIFTS = {"stable": BLUE, "adjacent": GREY, "outlier": VERMILION}  # the paper's green and red look alike to many
 
@@ -31,7 +23,7 @@ def genre_key(genres: np.ndarray) -> GenreKey:
     >>> genre_key(np.array(["rock", "", "jazz", "rock"])).labels
     ['jazz', 'rock', 'no genre']
     """
-    counts = Counter(genre for genre in genres if genre)
+    counts = Counter(str(genre) for genre in genres if genre)
     named = sorted(sorted(counts, key=lambda genre: (-counts[genre], genre))[: len(PALETTE)])
     labels = [genre if len(genre) <= 28 else genre[:27] + "…" for genre in named]
     colours = list(PALETTE[: len(named)])

@@ -15,10 +15,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import ConnectionPatch, Patch, Rectangle
 from PIL import Image
 
-from sonemap.display.colours import BLACK, PALETTE, SHIFTS, GenreKey
+from sonemap.display.colours import BLACK, BLUE, GREEN, GREY, PALETTE, PURPLE, SHIFTS, GenreKey
 from sonemap.display.style import caption, panels
 from sonemap.maps.shifts import ClusterShifts
 from sonemap.maps.som import Map
+from sonemap.maps.views import pick_units
 
 SPREAD = "Mean distance between a unit's tracks on the other maps (units)"
 _EMPTY = "#DDE3EA"
@@ -36,7 +37,7 @@ def genre_maps(maps: Mapping[str, Map], key: GenreKey, *, columns: int = 4) -> F
 
 def unit_values(maps: Mapping[str, tuple[Map, np.ndarray]], *, columns: int = 3, label: str = SPREAD) -> Figure:
     """Shade each unit by its value, on one scale for all the maps. Darker is larger, as in the paper."""
-    figure, axes = _map_panels(((name, som) for name, (som, _) in maps.items()), columns, extra=0.7)
+    figure, axes = _map_panels(((name, som) for name, (som, _) in maps.items()), columns, extra=1.1)
     top = max(np.nanmax(values, initial=1e-9) for _, values in maps.values())
     for ax, (_, values) in zip(axes, maps.values(), strict=True):
         image = _shade(ax, values, top)
@@ -51,12 +52,16 @@ def unit_values(maps: Mapping[str, tuple[Map, np.ndarray]], *, columns: int = 3,
     return figure
 
 
-def data_shifts(maps: Sequence[tuple[str, Map]], key: GenreKey, kinds: np.ndarray, units: Sequence[int]) -> Figure:
-    """Draw two maps, with arrows for the tracks of the chosen `units` of the first. Width is the number of tracks."""
+def data_shifts(maps: Sequence[tuple[str, Map]], key: GenreKey, kinds: np.ndarray) -> Figure:
+    """Draw two maps, with arrows from the first's unit with the most stable tracks, and from two full units."""
     figure, axes = _map_panels(maps, 2, extra=0.5)
     (_, source), (_, target) = maps
     for ax, som in zip(axes, (source, target), strict=True):
         pies(ax, som, key, np.percentile(som.hits[som.hits > 0], 90), alpha=0.45)
+    scores = source.hits
+    stable = np.bincount(source.units, kinds == "stable", scores.size)
+    scores.flat[stable.argmax()] += len(kinds) * stable.any()
+    units = pick_units(scores, 3)
     chosen = np.isin(source.units, units) & np.isin(kinds, list(SHIFTS))
     _, first, counts = np.unique(
         np.hstack([source.positions, target.positions])[chosen], axis=0, return_index=True, return_counts=True
@@ -116,16 +121,19 @@ def followed_units(
     maps: Sequence[tuple[str, Map]], spreads: Sequence[np.ndarray], units: Sequence[int], names: np.ndarray
 ) -> Figure:
     """Draw two maps in the Comparison view, follow up to four tracks of each chosen unit across, and name them."""
-    figure, axes = _map_panels(maps, 2, extra=1.5)
+    figure, axes = _map_panels(maps, 2, extra=1.1)
     (_, source), (_, target) = maps
     for ax, spread in zip(axes, spreads, strict=True):
         image = _shade(ax, spread, max(np.nanmax(values, initial=1e-9) for values in spreads), alpha=0.75)
     handles, labels = [], []
-    for letter, unit, colour in zip("ABCDEFGH", units, (PALETTE[0], PALETTE[2], PALETTE[7], PALETTE[5]), strict=False):
+    for letter, unit, colour in zip("ABCDEFGH", units, (BLUE, GREEN, BLACK, PURPLE), strict=False):
         tracks = np.flatnonzero(source.units == unit)[:4]
-        axes[0].text(
-            *source.positions[tracks[0]],
+        x, y = source.positions[tracks[0]]
+        figure.text(
+            x,
+            y,
             letter,
+            transform=axes[0].transData,
             ha="center",
             va="center",
             weight="bold",
@@ -138,14 +146,17 @@ def followed_units(
             labels.append((track, f"{letter}{number}"))
     for unit in {target.units[track] for track, _ in labels}:
         here = [(track, tag) for track, tag in labels if target.units[track] == unit]
+        x, y = target.positions[here[0][0]]
         box = {"boxstyle": "round,pad=0.15", "color": "white"}
-        axes[1].text(
-            *target.positions[here[0][0]],
+        figure.text(
+            x,
+            y,
             "\n".join(tag for _, tag in here),
             ha="center",
             va="center",
             fontsize=7,
             bbox=box,
+            transform=axes[1].transData,
         )
     figure.colorbar(image, ax=axes, label="Mean distance on the other map (units)", shrink=0.8, pad=0.01)
     texts = [f"{tag}  {names[track][:70]}{'…' * (len(names[track]) > 70)}" for track, tag in labels]
@@ -173,7 +184,7 @@ def animation(maps: Mapping[str, Map], key: GenreKey, about: str, *, between: in
     ax.title.set_animated(True)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    background, frames, durations = canvas.copy_from_bbox(figure.bbox), [], []
+    background, frames, durations = canvas.copy_from_bbox(figure.bbox), list[Image.Image](), []
     for step in range(between * (len(places) - 1) + 1):
         at, share = step // between, step % between / between
         dots.set_offsets((1 - share) * places[at] + share * places[min(at + 1, len(places) - 1)])
@@ -222,9 +233,10 @@ def _map_panels(
         lines = [[(x, -0.5), (x, bottom)] for x in np.arange(-0.5, right + 1)] + [
             [(-0.5, y), (right, y)] for y in np.arange(-0.5, bottom + 1)
         ]
-        ax.add_collection(LineCollection(lines, colors="#E0E0E0", linewidths=0.4, zorder=0.5, clip_on=False))
+        ax.add_collection(LineCollection(lines, colors="#D8D8D8", linewidths=0.4, zorder=0.5, clip_on=False))
         ax.set(title=name, xlim=(-0.5, right), ylim=(bottom, -0.5), aspect="equal")
         ax.set_axis_off()
+        ax.add_patch(Rectangle((-0.5, -0.5), *som.shape, fill=False, linewidth=0.6, edgecolor=GREY, clip_on=False))
     return figure, axes
 
 
@@ -265,5 +277,5 @@ def _genre_legend(
 ) -> None:
     handles = [*(Patch(color=colour) for colour in key.colours), *(more or {}).values()]
     labels = [*key.labels, *(more or {})]
-    columns = min(columns, max(2, int(13 * figure.get_figwidth() / (7 + max(map(len, labels))))))
+    columns = min(columns, max(2, int(17 * figure.get_figwidth() / (7 + max(map(len, labels))))))
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, title=note, title_fontsize=8)

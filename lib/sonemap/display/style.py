@@ -6,7 +6,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager, rcsetup, ticker
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -28,7 +28,7 @@ def apply() -> None:
         "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed)],
         "font.size": 9,
         "text.parse_math": False,  # "$" is common in titles
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 9.5,
@@ -59,7 +59,7 @@ def panels(
 def caption(figure: Figure, text: str) -> None:
     """Write what the figure was made from, in a strip of its own at the top right."""
     strip = 0.2 / figure.get_figheight()
-    figure.set_layout_engine(ConstrainedLayoutEngine(rect=(0, 0, 1, 1 - strip)))
+    figure.set_layout_engine(ConstrainedLayoutEngine(rect=(0, 0, 1, 1 - strip), wspace=0.05, hspace=0.04))
     figure.text(0.995, 1 - strip / 2, text, ha="right", va="center", fontsize=7.5, color="#555555")
 
 

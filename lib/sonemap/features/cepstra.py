@@ -52,7 +52,7 @@ def mfcc(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
 
 
 def librosa_chroma(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
-    """Return the mean and deviation of librosa's chroma, from a window long enough to resolve semitones: shape (24,)."""
+    """Return the mean and deviation of librosa's chroma, from a window that resolves semitones: shape (24,)."""
     import librosa
 
     chroma = librosa.feature.chroma_stft(y=waveform, sr=sample_rate, n_fft=4096, hop_length=2048, tuning=0.0)

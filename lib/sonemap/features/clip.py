@@ -16,9 +16,10 @@ Hearing = tuple[float, tuple[str, ...]]  # a peak level in dB SPL, and the mecha
 
 
 class Clip:
-    """Mono audio at 44100 Hz. `hearings` announces the spectrograms that will be asked for, so that they share a pass."""
+    """Mono audio at 44100 Hz. `hearings` announces the spectrograms that will be asked for, so they share a pass."""
 
     def __init__(self, waveform: np.ndarray, hearings: Iterable[Hearing] = ()) -> None:
+        self.waveform: np.ndarray
         self.waveform, peak = checked(waveform, SAMPLE_RATE, at_least_s=rhythm.SEGMENT_S)
         if peak < SILENCE:
             raise UnusableAudio("silent")
@@ -46,13 +47,14 @@ class Clip:
         return self._heard[level_db_spl, without]
 
     def spectrogram_at_loudness(self, sone: float) -> np.ndarray:
-        """Return the spectrogram at the level that gives this mean loudness, or at the nearest from 10 to 140 dB SPL."""
+        """Return the spectrogram at the level that gives this mean loudness, or the nearest from 10 to 140 dB."""
         curve = self._level_for_loudness
         level = curve(np.clip(np.log(sone), curve.x[0], curve.x[-1]))
         return self.spectrogram(round(float(level), 2))
 
     def profile(self) -> np.ndarray:
-        return profile.pack(np.stack([profile.describe(self.spectrogram(x)) for x in profile.LEVELS_DB_SPL]))
+        music = profile.outside_gaps(self.spectrogram(80.0))
+        return profile.pack(np.stack([profile.describe(self.spectrogram(x)[music]) for x in profile.LEVELS_DB_SPL]))
 
     def dynamics(self, levels_db_spl: Sequence[float]) -> np.ndarray:
         return np.stack([profile.dynamics(hearing.total_loudness(self.spectrogram(x))) for x in levels_db_spl])

@@ -140,7 +140,7 @@ def _compressed_sum(spectra: np.ndarray) -> np.ndarray:
 
 @kernel
 def _strongest_peaks(correlations: np.ndarray, top_factor: int, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the lags and heights of each row's three highest peaks, once echoes at 2 to `top_factor` times are gone."""
+    """Return the lags and heights of each row's three highest peaks, less echoes at 2 to `top_factor` times."""
     lags, heights = np.full((len(correlations), 3), float(first)), np.zeros((len(correlations), 3))
     for row in range(len(correlations)):
         if correlations[row, 0] <= 0:

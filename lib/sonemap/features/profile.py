@@ -41,6 +41,13 @@ def describe(spectrogram: np.ndarray) -> np.ndarray:
     return np.concatenate(parts)
 
 
+def outside_gaps(spectrogram: np.ndarray) -> np.ndarray:
+    """Mark the frames outside silences of a second or more, which would swamp the statistics of change."""
+    starts = np.convolve(spectrogram.max(axis=1) > THRESHOLD, np.ones(100), "valid") == 0
+    kept = np.convolve(starts, np.ones(100 + 2 * 8))[8:-8] == 0  # with the ear filter's ringing on each side
+    return kept if kept.sum() >= 512 else np.ones_like(kept)
+
+
 def pack(values: np.ndarray) -> np.ndarray:
     """Return profile values as one byte each."""
     return np.clip(np.rint(_STEPS * np.arcsinh(values / _KNEE)), -127, 127).astype(np.int8)

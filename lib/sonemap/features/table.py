@@ -30,7 +30,7 @@ class FeatureSet:
 
 
 def own_feature(function: Callable[[np.ndarray, int], np.ndarray]) -> Feature:
-    """Wrap a function of (waveform, sample_rate). Editing the file that defines it makes the store compute it afresh."""
+    """Wrap a function of (waveform, sample_rate). Editing the file that defines it makes it be computed afresh."""
     source = inspect.getsource(inspect.getmodule(function) or function)
     key = f"{function.__name__} {hashlib.sha256(source.encode()).hexdigest()[:12]}"
     return Feature(key, lambda clip: function(clip.waveform, SAMPLE_RATE))

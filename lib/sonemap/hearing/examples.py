@@ -1,4 +1,4 @@
-"""The standards' worked examples, run through the model. Notebook 02 shows them and the tests hold the model to them."""
+"""The standards' worked examples, run through the model. Notebook 02 shows them, and the tests require them."""
 
 import numpy as np
 import pandas as pd

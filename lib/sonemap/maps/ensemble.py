@@ -43,7 +43,7 @@ class Split:
 
 
 def train_ensemble(vectors: np.ndarray, seeds: range, shape: tuple[int, int] | None = None) -> Ensemble:
-    """Train one batch map for each seed. Give different sets different seeds, or their maps start from the same tracks."""
+    """Train one batch map for each seed. Give each set its own seeds, or maps will start from the same tracks."""
     if len(seeds) < 4 or len(vectors) > MAX_TRACKS:
         raise SonemapError(f"an ensemble needs at least 4 seeds and at most {MAX_TRACKS:,} tracks")
     return Ensemble(np.array([train_som(vectors, shape, seed).positions for seed in seeds]))
@@ -79,7 +79,7 @@ def splits(here: Ensemble, there: Ensemble, *, min_size: int = 4) -> list[Split]
     groups = [np.flatnonzero(clusters == label) for label in np.flatnonzero(np.bincount(clusters) >= min_size)]
     found = []
     for tracks in groups:
-        a, b = _cohesion(testing, tracks), _cohesion(there, tracks)
+        a, b = cohesion(testing, tracks), cohesion(there, tracks)
         errors = np.array([a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)]) + 1e-12
         freedom = errors.sum() ** 2 / (errors**2 / [len(a) - 1, len(b) - 1]).sum()
         p_value = len(groups) * stdtr(freedom, (b.mean() - a.mean()) / np.sqrt(errors.sum()))
@@ -88,7 +88,7 @@ def splits(here: Ensemble, there: Ensemble, *, min_size: int = 4) -> list[Split]
     return sorted(found, key=lambda split: split.together_there - split.together_here)
 
 
-def _cohesion(ensemble: Ensemble, tracks: np.ndarray) -> np.ndarray:
+def cohesion(ensemble: Ensemble, tracks: np.ndarray) -> np.ndarray:
     """Return, for each map, the per cent of a group's pairs that are together."""
     each = (Ensemble(positions[None]).together for positions in ensemble.positions[:, tracks])
     return np.array([100.0 * together.sum() / (len(tracks) * (len(tracks) - 1)) for together in each], float)

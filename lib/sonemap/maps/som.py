@@ -144,7 +144,7 @@ def _locate(weights: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.nd
 def _online(centred: np.ndarray, shape: tuple[int, int], seed: int, passes: int, width: float) -> np.ndarray:
     from minisom import MiniSom
 
-    # Weights never leave the span of the items. With fewer items than features, training there is the same, and quicker.
+    # Weights never leave the span of the items. With fewer items than features, it is quicker to train there.
     items, basis = centred.astype(np.float64), None
     if len(items) < items.shape[1]:
         basis, coordinates = np.linalg.qr(items.T)

@@ -14,7 +14,8 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import loky
 import nbformat
@@ -87,7 +88,9 @@ def run(notebooks: Sequence[Notebook], corpus: Corpus, source: Mapping[str, Any]
             for done in as_completed(running):
                 done.result()
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
+            _Kernel.kill_all()  # after a failure or Ctrl-C, the other notebooks need not finish
+            pool.shutdown()
         for notebook in last:
             tables = [*([] if whole else out.glob("*.csv")), *stage.glob("*/*.csv")]
             (inputs := stage / ".tables").mkdir()
@@ -172,6 +175,8 @@ def _execute(notebook: Notebook, where: dict[str, Any], stage: Path, out: Path) 
 class _Kernel(AsyncKernelManager):
     """One thread for each notebook, since they run side by side, and the store that this process uses."""
 
+    running: ClassVar[WeakSet["_Kernel"]] = WeakSet()
+
     def __init__(self, **options: Any) -> None:
         # With no kernel folders to search, "python3" can only mean this interpreter.
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
@@ -179,9 +184,19 @@ class _Kernel(AsyncKernelManager):
             self._sockets = tempfile.TemporaryDirectory(dir="/tmp")  # a socket's path must be short
             self.transport, self.ip = "ipc", f"{self._sockets.name}/kernel"
 
-    async def start_kernel(self, **options: Any) -> None:
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         environment = {**os.environ, **ONE_THREAD, **KEEP_MEMORY, "SONEMAP_CACHE": str(cache_folder())}
         await super().start_kernel(**options | {"env": environment})
+        self.running.add(self)
+
+    async def interrupt_kernel(self) -> None:  # type: ignore[override]
+        """Do nothing. It is called only before an idle kernel is shut down, where it prints a stray error."""
+
+    @classmethod
+    def kill_all(cls) -> None:
+        for kernel in list(cls.running):
+            if process := getattr(kernel.provisioner, "process", None):
+                process.kill()
 
 
 def _tidy(draft: Path, executed: Path, overrides: Mapping[str, Any]) -> None:

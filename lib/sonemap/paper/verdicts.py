@@ -123,11 +123,11 @@ def _terrell() -> list[Claim]:
         )(tables)[1]
 
     each_off = [(f"no {part}", "whole model") for part in ("threshold", "spread", "compression")]
-    noise = [("level", "other half"), ("other half and level", "other half")]
+    noise = [("level, one half", "other half"), ("other half and level", "other half")]
     claims = [
         (
             "03",
-            "Quiet playback is narrow-band and loud playback broad-band",
+            "Quiet playback is narrow-band and loud playback broad-band (per cent audible)",
             "Fig. 1",
             "The audible share of the example track rises at each step from 40 to 80 to 120 dB",
             rising("terrell_audible", "audible"),
@@ -199,7 +199,7 @@ def _terrell() -> list[Claim]:
             "08",
             "The change is significant, not the method's own unsteadiness",
             "section 4.2",
-            "Level changes clearly more than the other half of the clip does; and it clearly adds to that",
+            "On half clips, level changes clearly more than the other half does; and it clearly adds to that",
             _contrast("level_contrasts", noise),
         ),
         ("08", "MFCCs do not depend on level", "section 1", "40 dB of gain changes under 1 % of a playlist", blind),
@@ -336,7 +336,7 @@ def _mayer() -> list[Claim]:
         from_maps(
             "Maps are unstable where genres meet",
             "Fig. 3",
-            "For RP and for MARSYAS, tracks whose genre is a minority round them are clearly less stable",
+            "For RP and MARSYAS, tracks whose genre is a minority round them are clearly less stable",
             _contrast("map_contrasts", borders),
         ),
         from_maps(

@@ -28,7 +28,7 @@ def triplet_change(before: Distances, after: Distances, *, exact: bool | None = 
         raise NotApplicable(f"Triplets need three tracks, and there are {n}.")
     if n <= MAX_EXACT_TRACKS if exact is None else exact:
         return TripletChange(100 * _count_changed(before.matrix(), after.matrix()) / math.comb(n, 3), 0.0)
-    rng, changed = np.random.default_rng(seed), []
+    rng, changed = np.random.default_rng(seed), list[bool]()
     while len(changed) < N_SAMPLED:
         i, j, k = rng.integers(n, size=(3, 2000))
         closest = [np.argmin([d.between(i, j), d.between(i, k), d.between(j, k)], axis=0) for d in (before, after)]

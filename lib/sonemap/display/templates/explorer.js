@@ -57,7 +57,7 @@ function pies(map) {
       turn += share;
     }
   }
-  return paths.map((d, code) => shape("path", { d, fill: data.key.colours[code] }));
+  return paths.map((d, code) => shape("path", { d, class: "pie", fill: data.key.colours[code] }));
 }
 
 function shade(ramp, share) {
@@ -88,7 +88,7 @@ function clusterMarks(panel) {
     if (y && clusters[unit - 1] !== cluster) d += `M${x} ${y}h1`;
     return square(map, unit, { fill: data.palette[look], opacity: 0.18 });
   });
-  return [...tints, shape("path", { d, class: "border" })];
+  return [...(panel.layer.value === "pies" ? tints : []), shape("path", { d, class: "border" })];
 }
 
 function drawMarks() {
@@ -130,6 +130,7 @@ function drawArrows() {
     };
   });
   const most = Math.max(3, ...arrows.map((arrow) => arrow.tracks.length));
+  $("maps").classList.toggle("with-arrows", arrows.length > 0);
   $("arrows").replaceChildren(...arrows.map((arrow) => {
     const [x0, y0] = from(arrow.from), [x1, y1] = to(arrow.to), angle = Math.atan2(y1 - y0, x1 - x0);
     const barb = (turn) => `${x1 - 9 * Math.cos(angle + turn)} ${y1 - 9 * Math.sin(angle + turn)}`;

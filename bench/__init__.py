@@ -1,0 +1,1 @@
+"""Benchmarks: ``make bench CORPUS=FOLDER``. Each ratio is measured beside its yardstick in the same run."""

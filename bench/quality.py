@@ -1,0 +1,140 @@
+"""Playlist quality beside musly on the same audio, what each ingredient adds, and the cost of interpolating."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pymusly
+from threadpoolctl import threadpool_limits
+
+from bench.timing import heading, row
+from sonemap import auditory_spectrogram, load_audio, open_corpus
+from sonemap.corpus import audio
+from sonemap.corpus.collection import Corpus
+from sonemap.corpus.track import Track
+from sonemap.features import profile, stored
+from sonemap.intervals import over_artists
+from sonemap.similarity.best import profile_distances
+from sonemap.similarity.change import playlist_change
+from sonemap.similarity.distances import Distances
+from sonemap.similarity.neighbours import nearest
+from sonemap.similarity.quality import quality, tuning_half
+from sonemap.waveform import resample
+
+RATE, GAMES = 44100, ("wesnoth", "singularity", "warzone2100")
+
+
+class Musly:
+    def __init__(self, clips: Iterable[np.ndarray], method: str = "timbre") -> None:
+        self.method = method
+        analyser = pymusly.MuslyJukebox(method=method)
+        self.tracks = [analyser.track_from_audiodata(resample(clip, RATE, 22050).tolist()) for clip in clips]
+        self.choose(np.arange(len(self.tracks)))
+
+    def choose(self, rows: np.ndarray) -> "Musly":
+        """Make these tracks the collection, which sets musly's own hubness correction."""
+        self.jukebox, tracks = pymusly.MuslyJukebox(method=self.method), [self.tracks[at] for at in rows]
+        self.jukebox.set_style(tracks)
+        self.entries = list(zip(self.jukebox.add_tracks(tracks), tracks, strict=True))
+        return self
+
+    def matrix(self) -> np.ndarray:
+        return np.array([self.jukebox.compute_similarity(entry, self.entries) for entry in self.entries])
+
+
+def excerpt(corpus: Corpus, track: Track) -> np.ndarray:
+    return audio.decode(corpus.root / track.path, start_s=track.start_s, duration_s=track.duration_s).waveform
+
+
+@threadpool_limits.wrap(1)
+def run(options: Namespace) -> None:
+    corpus = open_corpus(options.folder, needs=[(None, [stored.PROFILE])], sample=1000)
+    packed, genres, artists = corpus.load(stored.PROFILE), corpus.genres, corpus.artists
+    profiles, musly = profile.at_level(packed, 80), Musly(excerpt(corpus, track) for track in corpus.tracks)
+    tuning = tuning_half(track.artist for track in corpus.tracks)
+
+    heading(
+        "`best` at 80 dB beside musly, in per cent",
+        "Collection",
+        "Measure",
+        "best",
+        "musly",
+        "Difference (95 % interval)",
+    )
+    for name, chosen in (("all", np.ones_like(tuning)), ("tuning artists", tuning), ("held-out artists", ~tuning)):
+        at = np.flatnonzero(chosen)
+        _compare(f"{corpus.name}, {name} ({len(at)})", profiles[at], musly.choose(at), genres[at], artists[at])
+    _games(options.games)
+
+    heading("What each ingredient adds", "Variant", "Genre", "Artist", "Never listed")
+    variants: dict[str, dict] = {
+        "whole method": {},
+        "no whitening": {"whitening": 0},
+        "no hubness correction": {"correct_hubs": False},
+    }
+    variants |= {f"no {part}": {"parts": [other for other in profile.PARTS if other != part]} for part in profile.PARTS}
+    for name, settings in variants.items():
+        row(
+            name,
+            *(
+                f"{np.nanmean(v):.1f}"
+                for v in quality(profile_distances(profiles, **settings), genres, artists).values()
+            ),
+        )
+    _interpolation(corpus, packed)
+
+
+def _compare(name: str, profiles: np.ndarray, musly: Musly, genres: np.ndarray, artists: np.ndarray) -> None:
+    ours = quality(profile_distances(profiles), genres, artists)
+    theirs = quality(Distances(musly.matrix(), np.eye(len(genres))), genres, artists)
+    for measure in ours:
+        gap = "{:+.1f} ({:+.1f} to {:+.1f})".format(*over_artists(ours[measure] - theirs[measure], artists))
+        row(name, measure, f"{np.nanmean(ours[measure]):.1f}", f"{np.nanmean(theirs[measure]):.1f}", gap)
+
+
+def _games(folder: Path) -> None:
+    """Cut game music into at most four clips a piece. The game stands for the genre, and the piece for the artist."""
+    files = [
+        (game, file)
+        for game in GAMES
+        for file in sorted((folder / game).rglob("*"))
+        if file.suffix in (".ogg", ".opus") and "music" in file.parts
+    ]
+    if not files:
+        print("The second collection is left out: install wesnoth-1.16-music, singularity-music and warzone2100-music.")
+        return
+    labels, packed = [], []
+
+    def clips() -> Iterator[np.ndarray]:
+        for piece, (game, file) in enumerate(files):
+            waveform = load_audio(file)[0][10 * RATE : -10 * RATE]
+            for part in np.array_split(waveform, n) if (n := min(4, len(waveform) // (30 * RATE))) else ():
+                labels.append((game, piece))
+                packed.append(stored.extract(part[: 30 * RATE], [stored.PROFILE])[0])
+                yield part[: 30 * RATE]
+
+    musly = Musly(clips())
+    games, pieces = map(np.array, zip(*labels, strict=True))
+    _compare(f"game music ({len(games)})", profile.at_level(np.array(packed), 80), musly, games, pieces)
+
+
+def _interpolation(corpus: Corpus, packed: np.ndarray) -> None:
+    levels, exact = [35, 45, 55, 65, 75, 80, 90, 110], []
+    for track in corpus.tracks:
+        heard = auditory_spectrogram(excerpt(corpus, track), RATE, peak_db_spl=levels)
+        music = profile.outside_gaps(heard[levels.index(80)])
+        exact.append([profile.describe(one[music]) for one in heard])
+    heading(
+        "Stored profiles against exact ones (80 dB is stored, so it shows the rounding alone)",
+        "Level (dB SPL)",
+        *map(str, levels),
+    )
+    changes = []
+    for at, level in enumerate(levels):
+        lists = (
+            nearest(profile_distances(p), 10)
+            for p in (np.array(exact, np.float32)[:, at], profile.at_level(packed, level))
+        )
+        changes.append(f"{playlist_change(*lists, 10).mean():.1f}")
+    row("Members of a 10-song playlist that differ (%)", *changes)

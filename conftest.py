@@ -1,0 +1,10 @@
+"""Keep the tests, and the examples in docstrings, away from the user's own store."""
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SONEMAP_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -1,0 +1,39 @@
+# conda env create -f environment.yml && conda activate sonemap && make figures
+name: sonemap
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - make
+  - pip
+  - av>=18
+  - beautifulsoup4>=4.13
+  - click>=8.2
+  - ipykernel>=6.29
+  - jinja2>=3.1
+  - latex2mathml>=3.77
+  - lazy-loader>=0.4
+  - librosa>=0.11
+  - loky>=3.5
+  - matplotlib-base>=3.10
+  - minisom>=2.3.5
+  - mistune>=3.1
+  - nbclient>=0.10
+  - nbformat>=5.10
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2
+  - papermill>=2.6
+  - platformdirs>=4
+  - pooch>=1.8
+  - rich>=13
+  - scikit-learn>=1.6
+  - scipy>=1.15
+  - soxr-python>=0.5
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  # for the tests
+  - dask-core
+  - distributed
+  - pytest

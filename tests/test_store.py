@@ -1,0 +1,270 @@
+"""Messy folders, the store, and runs that are cut short."""
+
+import ctypes
+import errno
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import messy
+from signals import RATE, save, tune
+from sonemap import make_playlist, open_corpus
+from sonemap.corpus import analysis, named
+from sonemap.corpus.store import Store
+from sonemap.corpus.track import Track, sample_indices
+from sonemap.corpus.workers import Workers
+from sonemap.errors import SonemapError
+from sonemap.features import plan, stored
+from sonemap.features.stored import Feature
+from sonemap.features.table import FEATURE_SETS, FeatureSet, own_feature
+
+RH = [(None, [FEATURE_SETS["rh"].feature])]
+SONEMAP = [sys.executable, "-m", "sonemap"]
+
+
+def tunes(folder, n, seconds=7):
+    for seed in range(n):
+        save(folder / f"{seed:02}.wav", tune(seed, seconds))
+    return folder
+
+
+def n_stored(cache):
+    try:
+        with closing(sqlite3.connect(f"file:{cache / 'store.sqlite'}?mode=rw", uri=True)) as database:
+            return database.execute("SELECT count(DISTINCT track) FROM entries").fetchone()[0]
+    except sqlite3.OperationalError:
+        return 0
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture(scope="module")
+def album(tmp_path_factory):
+    folder = tunes(tmp_path_factory.mktemp("album"), 24, 20)
+    return folder, open_corpus(folder).vectors("marsyas")
+
+
+def test_a_messy_folder(tmp_path, sonemap, monkeypatch):
+    folder = messy.fill(tmp_path / "music")
+    before = {path: path.lstat().st_ctime_ns for path in folder.rglob("*")}
+    report = sonemap("analyse", folder).stderr
+    assert f"{len(messy.GOOD) + len(messy.WARNED)} tracks" in report
+    assert f"{len(messy.SKIPPED)} skipped" in report
+    assert all(report.count(path) == 1 for path in messy.SKIPPED | messy.WARNED)
+
+    monkeypatch.setattr(Workers, "run", lambda *_: pytest.fail("a file was opened again"))
+    corpus = open_corpus(folder)
+    assert [track.path for track in corpus.tracks] == sorted([*messy.GOOD, *messy.WARNED])
+    for found, expected in ((corpus.skipped, messy.SKIPPED), (corpus.warnings, messy.WARNED)):
+        assert found.keys() == expected.keys()
+        assert {path: cause for path, cause in found.items() if expected[path] not in cause} == {}
+    assert all(np.isfinite(corpus.vectors(name)).all() for name in corpus.feature_sets())
+    assert "twice/2.flac" not in [song.track.path for song in make_playlist(corpus, "twice/1.flac", 80, n=50)]
+    assert {path: path.lstat().st_ctime_ns for path in folder.rglob("*")} == before
+
+
+def test_a_track_with_a_gap_keeps_its_neighbours(real_data, tmp_path):
+    from sonemap import load_audio
+
+    corpus, shared = open_corpus("emotify"), []
+    for name in ("classical/7", "electronic/12", "pop/30", "rock/51"):
+        waveform, _ = load_audio(real_data / "emotify" / f"{name}.mp3")
+        waveform[10 * RATE : 12 * RATE] = 0
+        gapped = make_playlist(corpus, str(save(tmp_path / "gap.wav", waveform, codec="pcm_f32le")), 80, per_artist=0)
+        whole = make_playlist(corpus, f"{name}.mp3", 80, n=40, per_artist=0, with_seeds=True)
+        shared.append(len({song.track.path for song in gapped} & {song.track.path for song in whole}))
+    assert min(shared) >= 5, shared  # of 10; chance would give 1
+
+
+def test_a_file_without_permission_is_skipped_but_not_for_good(tmp_path, fresh_cache, monkeypatch):
+    folder = tunes(tmp_path / "music", 2)
+    identify = analysis._identify
+    with monkeypatch.context() as patch:
+        if os.geteuid():
+            (folder / "00.wav").chmod(0)
+        else:  # root may read anything
+            denied = PermissionError(errno.EACCES, "Permission denied")
+            patch.setattr(analysis, "_identify", lambda path: denied if path.name == "00.wav" else identify(path))
+        assert open_corpus(folder, needs=RH).skipped == {"00.wav": "cannot be read (Permission denied)"}
+    (folder / "00.wav").chmod(0o644)
+    assert len(open_corpus(folder, needs=RH)) == 2
+
+
+def test_a_crash_or_a_hang_costs_only_its_own_file(tmp_path, fresh_cache, monkeypatch):
+    for seconds in range(7, 12):
+        save(tmp_path / "music" / f"{seconds}.wav", tune(0, seconds))
+
+    def treacherous(clip):
+        if len(clip.waveform) == 8 * RATE:
+            ctypes.string_at(0)
+        if len(clip.waveform) == 9 * RATE:
+            ctypes.PyDLL(None).sleep(600)  # holds the interpreter's lock, as a spinning decoder might
+        return [len(clip.waveform) / RATE]
+
+    feature = Feature("treacherous", treacherous)
+    monkeypatch.setattr(analysis, "PATIENCE_S", 12)
+    corpus = open_corpus(tmp_path / "music", needs=[(None, [feature])])
+    assert corpus.load(feature).ravel().tolist() == [10, 11, 7]
+    assert "crashed" in corpus.skipped["8.wav"]
+    assert "hung" in corpus.skipped["9.wav"]
+    assert len(open_corpus(tmp_path / "music", needs=RH)) == 3
+    assert len(open_corpus(tmp_path / "music", needs=RH, retry=True)) == 5
+
+
+def test_only_new_and_changed_tracks_are_analysed(tmp_path, fresh_cache):
+    folder = tunes(tmp_path / "music", 3)
+    first = open_corpus(folder, needs=RH).vectors("rh")
+    (folder / "00.wav").rename(folder / "moved.wav")
+    folder = folder.rename(tmp_path / "elsewhere")
+    assert open_corpus(folder, needs=RH).n_analysed == 0
+
+    status = (folder / "01.wav").stat()
+    os.utime(save(folder / "01.wav", tune(9)), ns=(status.st_atime_ns, status.st_mtime_ns))  # the same size and time
+    corpus = open_corpus(folder, needs=RH)
+    assert corpus.n_analysed == 1
+    assert (corpus.vectors("rh") == first[[1, 2, 0]]).all(axis=1).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_resumes(album, fresh_cache, how):
+    folder, expected = album
+    with subprocess.Popen(
+        [*SONEMAP, "analyse", folder],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        wait_until(lambda: n_stored(fresh_cache) >= 2)
+        (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
+        assert b"Traceback" not in run.communicate(timeout=60)[1]  # this also waits for every helper to end
+    finished = n_stored(fresh_cache)
+    corpus = open_corpus(folder)
+    assert 0 < corpus.n_analysed == len(expected) - finished
+    np.testing.assert_array_equal(corpus.vectors("marsyas"), expected)
+
+
+def test_a_full_disk_loses_no_finished_track(album, fresh_cache):
+    folder, expected = album
+    limit = (150_000, 150_000)
+    full = subprocess.run(
+        [*SONEMAP, "analyse", folder],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
+    )
+    assert full.returncode == 1
+    assert "Error: cannot use the store" in full.stderr
+    corpus = open_corpus(folder)
+    assert 0 < corpus.n_analysed < len(expected)
+    np.testing.assert_array_equal(corpus.vectors("marsyas"), expected)
+
+
+def test_two_runs_at_once(album, fresh_cache):
+    folder, expected = album
+    runs = [subprocess.Popen([*SONEMAP, "analyse", folder, "--jobs", "1"], stderr=subprocess.DEVNULL) for _ in range(2)]
+    assert [run.wait(120) for run in runs] == [0, 0]
+    corpus = open_corpus(folder)
+    assert corpus.n_analysed == 0
+    np.testing.assert_array_equal(corpus.vectors("marsyas"), expected)
+
+
+def test_a_cluster_gives_the_same_features_though_a_worker_is_killed(album, fresh_cache, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    folder, expected = album
+    local = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        tmp_path / "at.json",
+    ]
+    commands = [["scheduler", "--port", "0", *local], *[["worker", "--nthreads", "1", *local]] * 2]
+    cluster = [
+        subprocess.Popen(
+            [sys.executable, "-m", "dask", *words], stderr=subprocess.DEVNULL, start_new_session=True, cwd=tmp_path
+        )
+        for words in commands
+    ]
+    try:
+        with distributed.Client(scheduler_file=tmp_path / "at.json", timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+            with subprocess.Popen([*SONEMAP, "analyse", folder, "--scheduler", client.scheduler.address]) as run:
+                wait_until(lambda: n_stored(fresh_cache) >= 3)
+                os.killpg(cluster[1].pid, signal.SIGKILL)
+                assert n_stored(fresh_cache) < len(expected)
+                assert run.wait(120) == 0
+            assert len(client.nthreads()) == 1
+    finally:
+        for process in cluster:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+    corpus = open_corpus(folder)
+    assert corpus.n_analysed == 0
+    np.testing.assert_array_equal(corpus.vectors("marsyas"), expected)
+
+
+def test_a_store_of_format_1_opens_and_a_later_one_is_refused(tmp_path):
+    copy = Path(shutil.copy(named.EMOTIFY_STORE, tmp_path))
+    keys = [track.key for track in named.emotify().tracks]
+    assert Store(copy).read(keys, FEATURE_SETS["rh"].feature).shape == (400, 60)
+    with closing(sqlite3.connect(copy)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(SonemapError, match="has format 2"):
+        Store(copy).notes(usable=True)
+
+
+def test_shipped_features_cover_the_notebooks_and_the_rest_asks_for_audio(fresh_cache):
+    corpus = open_corpus("emotify", needs=plan.for_figures())
+    assert named.EMOTIFY_STORE.stat().st_size <= 20e6
+    with pytest.raises(SonemapError, match="run `sonemap fetch emotify`"):
+        corpus.load(stored.ascc(63))
+
+
+def test_shipped_features_come_from_this_code(real_data, emotify):
+    folder, few = real_data / "emotify", emotify.sample(6)
+    features = plan.core() + plan.controls()
+    shipped = {feature: few.load(feature).astype(float) for feature in features}
+    for row, track in enumerate(open_corpus(folder, needs=[]).sample(6).tracks):
+        for feature, values in zip(
+            features, analysis.analyse_track(folder / track.path, track, features)[0], strict=True
+        ):
+            tolerance = 1 if feature == stored.PROFILE else 2e-3 * np.abs(values).max()
+            np.testing.assert_allclose(values, shipped[feature][row], atol=tolerance, err_msg=feature.key)
+
+
+def test_a_sample_keeps_its_tracks_as_the_corpus_changes(emotify):
+    tracks = list(emotify.tracks)
+    chosen = {tracks[at].digest for at in sample_indices(tracks, 50)}
+    changed = [replace(track, path="x") for track in reversed(tracks)] + [Track("new", digest="abc")]
+    assert len(chosen & {changed[at].digest for at in sample_indices(changed, 50)}) >= 49
+    assert sample_indices(tracks, 50, seed=1) != sample_indices(tracks, 50)
+
+
+def test_one_function_and_one_row_add_a_feature_set(tmp_path, monkeypatch):
+    def length(waveform, sample_rate):
+        return np.array([len(waveform) / sample_rate])
+
+    monkeypatch.setitem(FEATURE_SETS, "length", FeatureSet("Length", own_feature(length)))
+    corpus = open_corpus(tunes(tmp_path, 2))
+    assert "length" in corpus.feature_sets()
+    assert corpus.vectors("length").tolist() == [[7], [7]]
+    assert "length" not in open_corpus("emotify").feature_sets()
