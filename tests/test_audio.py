@@ -6,6 +6,7 @@ import warnings
 import av
 import numpy as np
 import pytest
+import soundfile
 
 from signals import RATE, save, save_mp3, tune
 from sonemap import load_audio
@@ -142,6 +143,17 @@ def test_damage_midway_is_passed_over_with_one_warning(tmp_path, kind):
     assert len(caught) == 1
     assert len(waveform) / RATE == pytest.approx(16, abs=0.4)
     assert time_at(waveform, 12) == pytest.approx(4.5, abs=0.4)
+
+
+def test_vorbis_that_switches_block_size_is_counted_right(tmp_path):
+    time = np.arange(80 * RATE)
+    drums = np.random.default_rng(0).normal(0, 0.2, len(time)) * np.exp(-(time % 5000) / 200) + 0.1 * np.sin(time / 9)
+    with soundfile.SoundFile(path := tmp_path / "drums.ogg", "w", RATE, 1) as file:  # libvorbis, as rippers use
+        for second in drums.reshape(80, -1):
+            file.write(second)
+    excerpt = audio.decode(path)
+    assert not excerpt.problems
+    np.testing.assert_allclose(excerpt.waveform, soundfile.read(path)[0][25 * RATE : 55 * RATE], atol=1e-5)
 
 
 def test_a_playlist_with_an_audio_suffix_opens_nothing_else(tmp_path, monkeypatch):

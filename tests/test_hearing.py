@@ -9,7 +9,7 @@ from sonemap.features import cepstra
 from sonemap.features.clip import Clip
 from sonemap.hearing.examples import check_examples
 from sonemap.hearing.spectrogram import total_loudness
-from sonemap.kernels import exp2, log2
+from sonemap.kernels import exp2, log, log2
 
 LEVELS = [40, 80, 120]
 
@@ -135,6 +135,9 @@ def test_fast_exponential_and_logarithm():
     x = np.linspace(-100, 100, 1999, dtype=np.float32)
     np.testing.assert_allclose([exp2(v) for v in x], np.exp2(x.astype(float)), rtol=3.1e-6)
     np.testing.assert_allclose([log2(v) for v in np.exp2(x)], x, rtol=3e-7, atol=3e-7)
+    np.testing.assert_allclose(
+        [log(v) for v in np.exp(7.0 * x.astype(float))], 7.0 * x.astype(float), rtol=0, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-"""How inner loops are compiled, with an exponential and a logarithm that the compiler can vectorise.
+"""How inner loops are compiled, with an exponential and logarithms that the compiler can vectorise.
 
-numba calls the C library's ``exp`` and ``log`` one value at a time. These polynomials run eight at a time, which is
+numba calls the C library's ``exp`` and ``log`` one value at a time. These polynomials run many at a time, which is
 most of what makes the hearing model fast.
 """
 
@@ -38,6 +38,18 @@ def log2(x: Any) -> Any:
     return f32(np.int32(exponent)) + s * (
         f32(2.88539008) + z * (f32(0.96179669) + z * (f32(0.57707802) + z * f32(0.43)))
     )
+
+
+@kernel
+def log(x: Any) -> Any:
+    """Return the natural logarithm of a positive, normal float64, to within 1e-12."""
+    bits = np.float64(x).view(np.int64)
+    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    s = (mantissa - 1) / (mantissa + 1)
+    z = s * s
+    series = 2 + z * (2 / 3 + z * (2 / 5 + z * (2 / 7 + z * (2 / 9 + z * (2 / 11 + z * (2 / 13))))))
+    return np.int32(exponent) * np.log(2.0) + s * series
 
 
 @kernel

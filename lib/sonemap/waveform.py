@@ -44,4 +44,6 @@ def frames(waveform: np.ndarray, length: int, hop: int) -> np.ndarray:
     array([[0, 1, 2, 3],
            [2, 3, 4, 5]])
     """
-    return np.lib.stride_tricks.sliding_window_view(waveform, length, axis=-1)[..., ::hop, :]
+    shape = (*waveform.shape[:-1], max((waveform.shape[-1] - length) // hop + 1, 0), length)
+    strides = (*waveform.strides[:-1], hop * waveform.strides[-1], waveform.strides[-1])
+    return np.lib.stride_tricks.as_strided(waveform, shape, strides, writeable=False)

@@ -28,6 +28,7 @@ _OPEN: dict[str, Any] = {"container_options": {"format_whitelist": _FORMATS, "pr
 if hasattr(av.container.Container, "metadata_errors"):  # PyAV 18; later releases have no such option
     _OPEN["metadata_errors"] = "replace"
 _COUNTABLE = ("mp3", "mp2", "aac", "flac", "alac", "pcm_", "vorbis", "opus")
+_LONGEST_VORBIS_BLOCK = 8192
 _RUN_IN_S = 1.0  # decoded and dropped before an excerpt, so that the decoder has settled
 # What rippers write when they do not know, and text that did not survive decoding.
 _NO_LABEL = re.compile(r"^(|\W?unknown\W?|unknown (artist|album|genre)|various artists)$|[\ufffd\ud800-\udfff]", re.I)
@@ -129,10 +130,24 @@ def _packets(container: Any, stream: Any, problems: list[str]) -> Iterator[Any]:
     """Yield the stream's packets, then an empty one that flushes the decoder."""
     for _ in range(100):  # a demuxer can often go on past junk
         try:
-            yield from container.demux(stream)
+            packets = container.demux(stream)
+            yield from _with_true_durations(packets) if stream.codec_context.name == "vorbis" else packets
             return
         except (av.FFmpegError, OSError):
             problems.append(_DAMAGED)
+
+
+def _with_true_durations(packets: Iterator[Any]) -> Iterator[Any]:
+    """Where Vorbis switches block size, FFmpeg understates a packet's duration, but has its end right."""
+    last_end = None
+    for packet in packets:
+        end = None if packet.pts is None else packet.pts + (packet.duration or 0)
+        if last_end is None:
+            packet.duration = 0  # the first only primes the decoder
+        elif end is not None and 0 < end - last_end <= _LONGEST_VORBIS_BLOCK:
+            packet.duration = end - last_end
+        last_end = end
+        yield packet
 
 
 def _countable(stream: Any) -> bool:

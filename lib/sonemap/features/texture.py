@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 from sonemap.errors import UnusableAudio
-from sonemap.kernels import kernel, squared_magnitude
+from sonemap.kernels import kernel, log, squared_magnitude
 from sonemap.waveform import checked
 
 WINDOW, N_BINS, TEXTURE_FRAMES = 512, 257, 40
@@ -40,20 +40,17 @@ def texture_features(waveform: np.ndarray, sample_rate: float) -> Texture:
 def frame_values(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
     """Return the 18 `FRAME_VALUES`, then 12 chroma values, of each 512 samples: shape (n_frames, 30)."""
     waveform, _ = checked(waveform, sample_rate)
-    filters, window = _filters(sample_rate), np.hamming(WINDOW) / WINDOW
+    (to_mel, to_chroma), window = _filters(sample_rate), np.hamming(WINDOW) / WINDOW
     out = np.empty((-(-len(waveform) // WINDOW), 30))
     previous = np.zeros(N_BINS)
+    mel, windowed = np.empty((len(out), 40)), np.empty((64, WINDOW))
     for first in range(0, len(out), 64):
         rows = out[first : first + 64]
-        block = np.zeros((len(rows), WINDOW))
-        samples = waveform[first * WINDOW :][: block.size]
-        block.ravel()[: len(samples)] = samples
-        power = squared_magnitude(scipy.fft.rfft(block * window))
-        log_power = np.log(power + np.finfo(float).tiny)
-        _describe(rows, block, power, log_power, previous)
-        previous = log_power[-1]
-        mel, rows[:, 18:] = np.split(power @ filters, [40], axis=1)
-        rows[:, 4:17] = scipy.fft.dct(np.log10(np.where(mel > 0, mel, 1)), norm="ortho")[:, :13]
+        _window(rows, windowed, waveform[first * WINDOW :], window)
+        power = squared_magnitude(scipy.fft.rfft(windowed[: len(rows)]))
+        _describe(rows, power, previous)
+        mel[first : first + 64], rows[:, 18:] = power[:, : len(to_mel)] @ to_mel, power @ to_chroma
+    out[:, 4:17] = scipy.fft.dct(np.log10(np.where(mel > 0, mel, 1)), norm="ortho")[:, :13]
     return out
 
 
@@ -64,8 +61,8 @@ def summarise(values: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def _filters(sample_rate: float) -> np.ndarray:
-    """Return 40 mel triangles and 12 chroma filters, shape (257, 52)."""
+def _filters(sample_rate: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return 40 mel triangles and 12 chroma filters, as columns over the bins that they reach."""
     corners = np.append(133.3333 + 66.66666 * np.arange(12), (133.3333 + 66.66666 * 12) * 1.0711703 ** np.arange(30))
     if sample_rate < 2 * corners[-1]:
         raise UnusableAudio(f"the mel filters need a sample rate of 13708 Hz or more, not {sample_rate}")
@@ -76,18 +73,29 @@ def _filters(sample_rate: float) -> np.ndarray:
     pitch = np.append(pitch[0] - 18, pitch)
     width = np.append(np.maximum(np.diff(pitch), 1), 1)
     chroma = np.exp(-2 * (((pitch - np.arange(12)[:, None] + 6) % 12 - 6) / width) ** 2)
-    return np.vstack([mel, chroma / chroma.sum(axis=0)]).T.copy()
+    return np.transpose(mel)[hz < corners[-1]], (chroma / chroma.sum(axis=0)).T.copy()
 
 
 @kernel
-def _describe(out: np.ndarray, block: np.ndarray, power: np.ndarray, log_power: np.ndarray, before: np.ndarray) -> None:
-    """Fill in zero crossings, centroid, rolloff, flux and RMS."""
-    for t in range(len(block)):
-        x, p = block[t], power[t]
-        crossings, energy = 1, x[0] * x[0]
-        for n in range(WINDOW - 1):
-            crossings += x[n] * x[n + 1] < 0
-            energy += x[n + 1] * x[n + 1]
+def _window(out: np.ndarray, windowed: np.ndarray, samples: np.ndarray, window: np.ndarray) -> None:
+    """Window the next frames, the last filled up with zeros, and fill in their zero crossings and RMS."""
+    for t in range(len(out)):
+        x, crossings, energy = samples[t * WINDOW : (t + 1) * WINDOW], 1, 0.0
+        windowed[t, len(x) :] = 0
+        for n in range(len(x)):
+            windowed[t, n] = x[n] * window[n]
+            energy += np.float64(x[n]) * x[n]
+        for n in range(len(x) - 1):
+            crossings += np.float64(x[n]) * x[n + 1] < 0
+        out[t, 0], out[t, 17] = crossings / WINDOW, np.sqrt(energy / WINDOW)
+
+
+@kernel
+def _describe(out: np.ndarray, power: np.ndarray, previous: np.ndarray) -> None:
+    """Fill in centroid, rolloff and flux. `previous` carries the last frame's log power from call to call."""
+    steps = np.empty(N_BINS)
+    for t in range(len(power)):
+        p = power[t]
         total = moment = 0.0
         for k in range(N_BINS):
             total += p[k]
@@ -96,17 +104,16 @@ def _describe(out: np.ndarray, block: np.ndarray, power: np.ndarray, log_power: 
         while running < 0.9 * total:
             reached += 1
             running += p[reached]
-        last = log_power[t - 1] if t else before
         change = largest = 0.0
         for k in range(1, N_BINS):
-            step = (log_power[t, k] - last[k]) ** 2
-            change += step
-            largest = max(largest, step)
-        out[t, 0] = crossings / WINDOW
+            now = log(p[k] + 2.2250738585072014e-308)
+            steps[k], previous[k] = (now - previous[k]) ** 2, now
+        for k in range(1, N_BINS):
+            change += steps[k]
+            largest = max(largest, steps[k])
         out[t, 1] = moment / (N_BINS * total) if total > 0 else 0.5
         out[t, 2] = (reached - 1) / N_BINS if reached > 2 else 1.0
         out[t, 3] = change / (N_BINS * largest) if largest > 0 else 0.0
-        out[t, 17] = np.sqrt(energy / WINDOW)
 
 
 @kernel

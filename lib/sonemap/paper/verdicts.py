@@ -359,7 +359,7 @@ def _contrast(
     wanted: list[tuple[str, str]],
     check: Callable[[pd.DataFrame], Iterable[bool]] = lambda rows: rows.ci_low > 0,
 ) -> Callable[[Tables], Finding]:
-    """Judge by rows of a table of differences. Rows that the corpus lacks, or that have no interval, are passed over."""
+    """Judge by rows of a table of differences. Rows that are missing, or have no interval, are passed over."""
 
     def judge(tables: Tables) -> Finding:
         rows = tables(name).set_index(["this", "that"]).reindex(wanted)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sonemap.errors import NotApplicable
 from sonemap.kernels import kernel
-from sonemap.similarity.distances import Distances
+from sonemap.similarity.distances import Distances, check_matrix_size
 
 MAX_EXACT_TRACKS = 5000
 N_SAMPLED = 600_000
@@ -27,7 +27,7 @@ def triplet_change(before: Distances, after: Distances, *, exact: bool | None = 
     if n < 3:
         raise NotApplicable(f"Triplets need three tracks, and there are {n}.")
     if n <= MAX_EXACT_TRACKS if exact is None else exact:
-        return TripletChange(100 * _count_changed(before.matrix(), after.matrix()) / math.comb(n, 3), 0.0)
+        return TripletChange(100 * (1 - _count_unchanged(_ranks(before), _ranks(after)) / math.comb(n, 3)), 0.0)
     rng, changed = np.random.default_rng(seed), list[bool]()
     while len(changed) < N_SAMPLED:
         i, j, k = rng.integers(n, size=(3, 2000))
@@ -68,17 +68,31 @@ def first_crossing(steps: np.ndarray, change: np.ndarray, target: float) -> floa
     return float(np.interp(target, change[around], steps[around])) if around else math.nan
 
 
+def _ranks(distances: Distances) -> np.ndarray:
+    """Return each track's place in each other's order of distance. Ties go to the earlier track."""
+    check_matrix_size(len(distances))
+    ranks, places = np.empty((len(distances),) * 2, np.int16), np.arange(len(distances), dtype=np.int16)
+    for track, row in enumerate(distances.each_row()):
+        row[track] = -1
+        order = np.argsort(row)
+        ranks[track, order if np.diff(row[order]).all() else np.argsort(row, kind="stable")] = places
+    return ranks
+
+
 @kernel
-def _count_changed(a: np.ndarray, b: np.ndarray) -> int:
-    # Each i < j < k once. Eight values of i share each pass over row j, so that the rows stay in the cache.
-    changed, n = 0, len(a)
+def _count_unchanged(a: np.ndarray, b: np.ndarray) -> int:
+    """Count, for each pair, the third tracks that both of the pair rank beyond each other, under both rankings.
+
+    Ranks take 16 bits, so the processor tests 16 at a time. Eight values of i share each pass over row j.
+    """
+    unchanged, n = 0, len(a)
     for first in range(0, n, 8):
-        for j in range(first + 1, n - 1):
-            a_j, b_j = a[j, j + 1 :], b[j, j + 1 :]
+        for j in range(first + 1, n):
             for i in range(first, min(first + 8, j)):
-                a_i, b_i, a_ij, b_ij = a[i, j + 1 :], b[i, j + 1 :], a[i, j], b[i, j]
-                for k in range(len(a_j)):
-                    ij_in_a, ij_in_b = a_ij <= min(a_i[k], a_j[k]), b_ij <= min(b_i[k], b_j[k])
-                    swapped = (a_i[k] <= a_j[k]) != (b_i[k] <= b_j[k])
-                    changed += (ij_in_a != ij_in_b) | (swapped & ~ij_in_a)
-    return changed
+                a_ij, a_ji, b_ij, b_ji, count = a[i, j], a[j, i], b[i, j], b[j, i], np.int16(0)
+                for k in range(n):
+                    count = np.int16(
+                        count + ((a[i, k] > a_ij) & (a[j, k] > a_ji) & (b[i, k] > b_ij) & (b[j, k] > b_ji))
+                    )
+                unchanged += int(count)
+    return unchanged

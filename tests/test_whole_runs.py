@@ -1,0 +1,143 @@
+"""Whole runs, checked by their numbers. They take about a quarter of an hour: ``make test ARGS="-m slow"``."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+import messy
+from plain_model import plain_spectrogram
+from sonemap import open_corpus
+from sonemap.corpus import audio
+from sonemap.features import stored
+from sonemap.similarity.change import playlist_change
+from sonemap.similarity.distances import kl_divergences
+from sonemap.similarity.neighbours import nearest
+from test_similarity import LEVEL_STUDY
+
+pytestmark = pytest.mark.slow
+ROOT = Path(__file__).parents[1]
+# Another processor rounds differently, and that is enough to send one map's training another way. Tables that rest on
+# single maps are therefore compared only between runs on one machine, and averages over seeds get three points.
+SINGLE_MAPS = (
+    "map_errors",
+    "mayer_fig3",
+    "mayer_fig4",
+    "map_comparisons",
+    "map_splits",
+    "level_map_comparison",
+    "level_map_movers",
+)
+OVER_SEEDS = ("map_measures", "map_differences", "map_contrasts", "level_map_excess", "level_map_genres")
+
+
+def make_figures(out, corpus="emotify"):
+    notebooks = {path: path.read_bytes() for path in (ROOT / "notebooks").glob("*.ipynb")}
+    run = subprocess.run(
+        ["make", "figures", f"CORPUS={corpus}", f"OUT={out}", "ARGS="], cwd=ROOT, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    assert all(path.read_bytes() == content for path, content in notebooks.items())
+    return run.stderr
+
+
+def tables(folder):
+    return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.csv")}
+
+
+def assert_as_committed(folder, name):
+    committed = ROOT / "figures" / name
+    assert json.loads((folder / "outputs.json").read_text()) == json.loads((committed / "outputs.json").read_text())
+    for path in committed.glob("*.csv"):
+        if path.stem not in SINGLE_MAPS:
+            ours, expected = (pd.read_csv(where / path.name).select_dtypes("number") for where in (folder, committed))
+            pd.testing.assert_frame_equal(
+                ours, expected, check_dtype=False, atol=3 if path.stem in OVER_SEEDS else 1, rtol=1e-3, obj=path.name
+            )
+
+
+@pytest.fixture(scope="module")
+def shipped(tmp_path_factory):
+    make_figures(out := tmp_path_factory.mktemp("shipped"))
+    return out
+
+
+def test_the_default_run_gives_the_independent_implementations_numbers(shipped):
+    table1, table2, controls = (
+        pd.read_csv(shipped / f"{name}.csv") for name in ("terrell_table1", "terrell_table2", "level_controls")
+    )
+    assert len(table2) == 72
+    ours = [table1.reproduced, *(table2[table2.n_songs == n].reproduced for n in (1, 10, 24))]
+    np.testing.assert_allclose(ours, LEVEL_STUDY[1e-30], atol=1)
+    for control, expected in (("other half", [64, 72, 70]), ("other half and level", [79, 75, 85]), ("MFCC gain", [0])):
+        np.testing.assert_allclose(controls[controls.control == control].change, expected, atol=1)
+    np.testing.assert_allclose(pd.read_csv(shipped / "terrell_divergences.csv")["median"], [46.8, 91.6, 41.9], atol=0.2)
+    assert pd.read_csv(shipped / "terrell_causes.csv").reproduced[1] == pytest.approx(24.2, abs=1)
+    assert_as_committed(shipped, "emotify")
+
+
+def test_a_wheel_installed_elsewhere_gives_identical_tables(shipped, tmp_path):
+    def run(*command):
+        subprocess.run(command, cwd=tmp_path, check=True)
+
+    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT)
+    run(sys.executable, "-m", "venv", "env")
+    run("env/bin/pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt", *tmp_path.glob("*.whl"))
+    run("env/bin/sonemap", "figures")
+    run("env/bin/sonemap", "playlist", "emotify", "--seed", "rock/3.mp3", "--out", "p.csv")
+    assert tables(tmp_path / "figures/emotify") == tables(shipped)
+    assert len(pd.read_csv(tmp_path / "p.csv")) == 10
+
+
+def test_the_audio_gives_the_same_tables_as_the_shipped_features(real_data, tmp_path):
+    said = make_figures(tmp_path, real_data / "emotify")
+    assert "Analysing: 100%" in said
+    assert "400 analysed now, 0 skipped" in said
+    assert_as_committed(tmp_path, "emotify")
+
+
+def test_the_map_papers_own_features(real_data, tmp_path):
+    make_figures(tmp_path, real_data / "ismirgenre")
+    table = pd.read_csv(tmp_path / "mayer_table1.csv")
+    assert len(table) == 8
+    np.testing.assert_allclose(table.reproduced, table.published, atol=1)
+    assert_as_committed(tmp_path, "ismirgenre")
+
+
+def test_every_kind_of_file_beside_a_few_hundred_good_ones(real_data, tmp_path):
+    folder = messy.fill(tmp_path / 'My $HOME\'s "music"')
+    (folder / "good").symlink_to(real_data / "emotify")
+    rows = pd.read_csv(real_data / "emotify/tracks.csv")[["path", "start_s"]]
+    rows.assign(path="good\\" + rows.path.str.replace("/", "\\")).to_csv(
+        folder / "tracks.csv", sep=";", decimal=",", index=False
+    )
+    said = make_figures(tmp_path / "out", folder)
+    assert f"{400 + len(messy.GOOD) + len(messy.WARNED)} tracks" in said
+    assert all(f"Skipped {path}: " in said for path in messy.SKIPPED)
+    assert "left out" not in said
+    assert len(pd.read_csv(tmp_path / "out/mayer_table1.csv")) == 20
+
+
+def plain_gaussians(path, track):
+    heard = plain_spectrogram(audio.decode(path, start_s=track.start_s).waveform, 44100, [40, 80, 120])
+    coefficients = np.log(np.maximum(heard, 1e-30)) @ np.cos(
+        np.outer(np.arange(1, 54) - 0.5, np.arange(1, 21)) * np.pi / 53
+    )
+    return np.stack([coefficients.mean(axis=1), coefficients.var(axis=1)], axis=1)
+
+
+def test_playlists_agree_with_the_plain_double_precision_model(real_data):
+    corpus = open_corpus(real_data / "emotify")
+    plain = np.array(
+        joblib.Parallel(-1)(joblib.delayed(plain_gaussians)(corpus.root / t.path, t) for t in corpus.tracks)
+    )
+    for at, level in enumerate((40, 80, 120)):
+        lists = (nearest(kl_divergences(g), 10) for g in (plain[:, at], corpus.gaussians(stored.ascc(level))))
+        change = playlist_change(*lists, 10).mean()
+        print(f"{level} dB: {100 - change:.2f} % of members agree")
+        assert change <= 1
