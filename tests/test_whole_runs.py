@@ -42,6 +42,7 @@ def make_figures(out, corpus="emotify"):
         ["make", "figures", f"CORPUS={corpus}", f"OUT={out}", "ARGS="], cwd=ROOT, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
+    assert "IPKernelApp" not in run.stderr
     assert all(path.read_bytes() == content for path, content in notebooks.items())
     return run.stderr
 

@@ -189,8 +189,10 @@ class _Kernel(AsyncKernelManager):
         await super().start_kernel(**options | {"env": environment})
         self.running.add(self)
 
-    async def interrupt_kernel(self) -> None:  # type: ignore[override]
-        """Do nothing. It is called only before an idle kernel is shut down, where it prints a stray error."""
+    async def shutdown_kernel(self, **_options: Any) -> None:  # type: ignore[override]
+        """Shut down without the usual interrupt, on which an idle kernel may print a stray error."""
+        await self.request_shutdown()
+        await self.finish_shutdown()
 
     @classmethod
     def kill_all(cls) -> None:
