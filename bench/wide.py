@@ -1,5 +1,6 @@
 """Every public function and command on inputs of other shapes than the ones that they were tuned on."""
 
+import shutil
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 import sonemap as library
@@ -48,6 +50,17 @@ def run(options: Namespace) -> None:
     ):
         command, *rest, out = words.split()
         row(f"`{words}`", *(cost(*sonemap(command, music, *rest, scratch / out, cache=cache)) for music in (few, many)))
+    if chromium := shutil.which("chromium") or shutil.which("google-chrome"):
+        row("Opening that page in Chromium", "", f"{_opening_seconds(scratch / 'a.html', chromium):.2f} s")
+
+
+def _opening_seconds(path: Path, chromium: str) -> float:
+    """Return the time from asking for the explorer page to the frame after its maps are drawn."""
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium).new_page()
+        page.goto(path.as_uri())
+        page.wait_for_selector("svg.map *")
+        return page.evaluate("new Promise(requestAnimationFrame).then(() => performance.now())") / 1000
 
 
 def _functions(x: np.ndarray) -> None:
