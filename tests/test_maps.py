@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from minisom import MiniSom
+from scipy.cluster.hierarchy import cut_tree, linkage
 
 from sonemap import train_som
 from sonemap.errors import SonemapError
 from sonemap.maps import ensemble, views
-from sonemap.maps.shifts import cluster_shifts, data_shifts
+from sonemap.maps.shifts import cluster_shifts, data_shifts, ward_clusters
 from sonemap.maps.som import Map, place
 
 SOURCE = np.array([[0, 0]] * 5 + [[1, 0], [2, 2]])
@@ -178,3 +179,12 @@ def test_splits_finds_a_planted_group_and_nothing_between_seeds():
     )
     assert ensemble.splits(first, reseeded) == []
     assert set(range(6)) <= set(ensemble.splits(first, second)[0].tracks)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ward_clusters_are_scipys_at_every_count_even_with_tied_units(seed):
+    weights = np.random.default_rng(seed).random((4, 3, 2))
+    counts, items = list(range(1, 13)), weights.reshape(12, 2)
+    expected = [cut_tree(linkage(items, "ward"), count).ravel() for count in counts]
+    np.testing.assert_array_equal(ward_clusters(place(weights, items), counts), expected)
+    assert [len(set(cut)) for cut in ward_clusters(place(weights.round(), items), counts)] == counts

@@ -12,7 +12,7 @@ from signals import HOSTILE_TITLE, ODD_NAMES, save_mp3, tune
 from sonemap import make_playlist, open_corpus
 from sonemap.errors import SonemapError
 from sonemap.recommend import Recommender, find_track
-from sonemap.similarity.playlist import smooth_order
+from sonemap.similarity.playlist import Rules, near, smooth_order
 
 
 def paths(songs):
@@ -155,3 +155,10 @@ def test_light_commands_import_nothing_heavy():
     script = "import sys, sonemap.cli; assert 'numpy' not in sys.modules; import sonemap.export; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numba", "scipy", "pandas", "av", "librosa", "matplotlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("size", [2, 64, 65, 300])
+def test_a_playlist_of_everything_is_in_order_of_distance(size):
+    distance = np.random.default_rng(size).random(size)
+    rules = Rules(range(size), lambda track: {track})
+    assert near(distance, [0], size, rules) == sorted(range(1, size), key=distance.__getitem__)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
@@ -114,7 +114,10 @@ def ward_clusters(som: Map, counts: list[int]) -> np.ndarray:
     if not all(1 <= count <= len(weights) for count in counts):
         raise SonemapError(f"a map of {len(weights)} units cannot be cut into {counts} clusters")
     tree = linkage(weights, "ward")
-    return np.array([cut_tree(tree, count).ravel() for count in counts])
+    steps = np.arange(len(tree), dtype=float)  # cutting by step, not height, gives the exact count despite ties
+    cuts = (fcluster(tree, len(tree) - count + 0.5, "monocrit", monocrit=steps) for count in counts)
+    numbered = (np.unique(cut, return_index=True, return_inverse=True) for cut in cuts)
+    return np.array([firsts.argsort().argsort()[labels] for _, firsts, labels in numbered])
 
 
 def check_same_items(*positions: np.ndarray) -> None:

@@ -1,7 +1,7 @@
 """From distances to a playlist: near the seeds, or along a path, with no artist or recording too often."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -48,13 +48,13 @@ def fill(rankings: Iterable[Iterable[int]], seeds: Sequence[int], rules: Rules) 
             break
         barred |= rules.copies(song)
         counts[rules.artists[song]] += 1
-        songs.append(int(song))
+        songs.append(song)
     return songs
 
 
 def near(distance: np.ndarray, seeds: Sequence[int], n: int, rules: Rules) -> list[int]:
     """Return the `n` allowed tracks with the smallest `distance`, nearest first, without the seeds."""
-    ranking = iter(np.argsort(distance))
+    ranking = _ranked(distance)
     return fill((ranking for _ in range(n)), seeds, rules)
 
 
@@ -72,7 +72,7 @@ def path(distances: Distances, start: int, end: int, n: int, rules: Rules) -> li
     shares = np.arange(1, min(n, len(reach)) + 1) / (min(n, len(reach)) + 1)
     aims = reach.min() + shares * np.ptp(reach)
     costs = ((1 - t) * from_start + t * from_end + np.abs(progress - aim) for t, aim in zip(shares, aims, strict=True))
-    return sorted(fill(map(np.argsort, costs), [start, end], rules), key=progress.__getitem__)
+    return sorted(fill(map(_ranked, costs), [start, end], rules), key=progress.__getitem__)
 
 
 def smooth_order(points: np.ndarray) -> list[int]:
@@ -97,3 +97,10 @@ def smooth_order(points: np.ndarray) -> list[int]:
                 stretch = slice(i, i + gains.argmax() + 1)
                 order[stretch], improved = order[stretch][::-1], True
     return order.tolist()
+
+
+def _ranked(costs: np.ndarray) -> Iterator[int]:
+    """Yield every index, cheapest first. Few are usually needed, so all but the first 64 are sorted only on demand."""
+    order = np.argpartition(costs, min(64, len(costs) - 1))
+    for part in (order[:64], order[64:]):
+        yield from part[np.argsort(costs[part])].tolist()
