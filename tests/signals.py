@@ -69,7 +69,7 @@ def save(path, samples, rate=RATE, *, codec="pcm_s16le", form="wav", tags=None, 
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate=rate, layout=layout, options={"strict": "-2"} | (codec_options or {}))
         if codec.startswith("wma"):
-            stream.bit_rate = 128_000
+            stream.codec_context.bit_rate = 128_000
         for start in range(0, samples.shape[1], 4096):
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[:, start : start + 4096]), "fltp", layout)
             frame.sample_rate, frame.pts = rate, start

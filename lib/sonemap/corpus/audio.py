@@ -151,7 +151,7 @@ def _with_true_durations(packets: Iterator[Any]) -> Iterator[Any]:
 
 
 def _countable(stream: Any) -> bool:
-    exact_clock = stream.time_base and stream.time_base * (stream.rate or np.inf) <= 1
+    exact_clock = stream.time_base and stream.time_base * (stream.codec_context.sample_rate or np.inf) <= 1
     return bool(exact_clock) and stream.codec_context.name.startswith(_COUNTABLE)
 
 

@@ -75,7 +75,7 @@ def run(notebooks: Sequence[Notebook], corpus: Corpus, source: Mapping[str, Any]
         "corpus_options": options,
     }
     out.mkdir(parents=True, exist_ok=True)
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it would report each kernel that we stop
     # The verdicts read the other notebooks' tables, so they run last. The rest start longest first.
     last = [notebook for notebook in notebooks if "verdicts" in notebook.path.stem]
     first = sorted((n for n in notebooks if n not in last), key=lambda n: -_metadata(n.path).get("effort", 0))
