@@ -64,6 +64,8 @@ def save(path, samples, rate=RATE, *, codec="pcm_s16le", form="wav", tags=None, 
     """Encode samples of shape (n,) or (n_channels, n)."""
     samples = np.atleast_2d(samples).astype(np.float32)
     layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(samples)]
+    if (codec, layout) == ("libmp3lame", "stereo"):  # PyAV 19.2 cannot finish encoding these at a constant bit rate
+        codec_options = {"abr": "1", "b": "128k"} | (codec_options or {})
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w+b") as file, av.open(file, "w", format=form, options=options or {}) as container:
         container.metadata.update(tags or {})

@@ -129,3 +129,10 @@ def test_intervals_resample_artists_not_tracks():
     assert repeated == pytest.approx(single)
     assert single.ci_high - single.ci_low == pytest.approx(2 * 1.96 * values.std() / 10, rel=0.1)
     np.testing.assert_array_equal(over_artists(np.array([1.0, 3.0, np.nan]), np.array([0, 0, 1])), [2, np.nan, np.nan])
+
+
+def test_an_empty_playlist_and_a_floor_of_zero_are_refused_by_name():
+    with pytest.raises(SonemapError, match="at least one song, not 0"):
+        nearest(kl_divergences(gaussians(0, 5)), 0)
+    with pytest.raises(SonemapError, match="floor must be at least"):
+        stored.ascc(80, floor=0)

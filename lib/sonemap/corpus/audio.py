@@ -166,6 +166,8 @@ def _count(path: Path, problems: list[str]) -> float:
             ticks += packet.duration or 0
             ends_midway |= packet.is_corrupt
         total_s = float(ticks * stream.time_base)
+        if container.format.name == "ogg" and 0 < total_s - promised_s < _LONGEST_VORBIS_BLOCK * stream.time_base:
+            total_s = promised_s  # the last packet is padded, and the last page says where the music ends
     total_s = total_s or _count_by_decoding(path, problems)
     if total_s < promised_s - 0.5:
         problems.append(f"cut short: {total_s:.1f} s where its header says {promised_s:.1f} s")

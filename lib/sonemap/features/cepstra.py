@@ -29,8 +29,7 @@ def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
     >>> ascc(np.exp([[1.0, 0.0]])).round(3)  # cos(π / 4)
     array([[0.707]])
     """
-    if not FLOOR <= floor < np.inf:
-        raise SonemapError(f"the floor must be at least {FLOOR} sone per Cam, not {floor}")
+    check_floor(floor)
     logs = np.log(np.maximum(spectrogram, floor))
     return logs @ cosines(logs.shape[-1])[:, 1:].astype(logs.dtype)
 
@@ -57,6 +56,11 @@ def librosa_chroma(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
 
     chroma = librosa.feature.chroma_stft(y=waveform, sr=sample_rate, n_fft=4096, hop_length=2048, tuning=0.0)
     return np.concatenate([chroma.mean(axis=1), chroma.std(axis=1)])
+
+
+def check_floor(floor: float) -> None:
+    if not FLOOR <= floor < np.inf:
+        raise SonemapError(f"the floor must be at least {FLOOR} sone per Cam, not {floor}")
 
 
 def gaussian(coefficients: np.ndarray) -> np.ndarray:

@@ -51,6 +51,7 @@ def ascc(
     level, off = float(level_db_spl), tuple(sorted(without))
     if not 0 <= level <= 140:
         raise SonemapError(f"peak levels must be from 0 to 140 dB SPL, not {level:g}")
+    cepstra.check_floor(floor)
 
     def compute(clip: Clip) -> np.ndarray:
         heard = clip.spectrogram(level, off)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sonemap.errors import NotApplicable
+from sonemap.errors import NotApplicable, SonemapError
 from sonemap.kernels import kernel
 from sonemap.similarity.distances import Distances
 
@@ -21,7 +21,9 @@ def nearest(distances: Distances, n: int, *, groups: np.ndarray | None = None) -
     """
     size = len(distances)
     groups = np.arange(size) if groups is None else np.unique(groups, return_inverse=True)[1]
-    if not 0 < n <= (others := size - np.bincount(groups).max()):
+    if n < 1:
+        raise SonemapError(f"a playlist needs at least one song, not {n}")
+    if n > (others := size - np.bincount(groups).max()):
         raise NotApplicable(f"This needs {n} neighbours for each track, and some track can have only {others}.")
     dtype = distances.left.dtype
     best, found = np.full((size, n), np.finfo(dtype).max, dtype), np.zeros((size, n), np.int64)
