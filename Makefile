@@ -33,7 +33,7 @@ lint: $(READY)-lint
 	$(RUN) mypy
 
 lab: $(READY)-lab
-	$(RUN) jupyterlab notebooks
+	$(RUN) jupyterlab $(ARGS) notebooks
 
 bench: $(READY)-bench
 	$(RUN) bench $(ARGS) -- "$$CORPUS"
