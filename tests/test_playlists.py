@@ -98,7 +98,7 @@ def test_smooth_order_is_near_the_best_possible(seed):
 
 def test_a_seed_from_outside_finds_its_like_but_not_its_copy(odd_folder, tmp_path):
     corpus = open_corpus(odd_folder)
-    copy = save_mp3(tmp_path / "copy.mp3", 0.5 * tune(3), codec_options={"b": "256k"})
+    copy = save_mp3(tmp_path / "copy.mp3", [0.5 * tune(3)] * 2, codec_options={"b": "256k"})
     outside, inside = (paths(make_playlist(corpus, str(seed), 80, n=20)) for seed in (copy, odd_folder / ODD_NAMES[3]))
     assert (len(outside), outside[0]) == (9, inside[0])
     assert ODD_NAMES[3] not in outside
