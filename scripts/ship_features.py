@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sonemap import open_corpus
 from sonemap.corpus import named
-from sonemap.corpus.store import Store
+from sonemap.corpus.shipped import Shipped
 from sonemap.corpus.track import LABELS, sample_indices
 from sonemap.features import plan
 
@@ -27,16 +27,14 @@ def main(folder: Path) -> None:
             where = [row["original_start_s"], track.duration_s, row["sha256_original"], track.digest[:16]]
             writer.writerow([track.path, *labels, *where])
 
-    entries: list[dict] = [{} for _ in corpus.tracks]
+    keys, values = [track.key for track in named.emotify().tracks], {}
     for size, features in plan.for_figures():
         rows = sample_indices(corpus.tracks, size)
         for feature in features:
-            for row, values in zip(rows, corpus.subset(rows).load(feature), strict=True):
-                entries[row][feature] = values
-    named.EMOTIFY_STORE.unlink(missing_ok=True)
-    for track, values in zip(named.emotify().tracks, entries, strict=True):
-        Store(named.EMOTIFY_STORE).write(track.key, values)
-    print(f"{named.EMOTIFY_STORE.name}: {named.EMOTIFY_STORE.stat().st_size / 1e6:.1f} MB")
+            by_track = zip([keys[row] for row in rows], corpus.subset(rows).load(feature), strict=True)
+            values.setdefault(feature, dict(by_track))
+    Shipped(named.EMOTIFY_FEATURES).write(values)
+    print(f"{named.EMOTIFY_FEATURES.name}: {named.EMOTIFY_FEATURES.stat().st_size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

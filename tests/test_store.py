@@ -221,10 +221,12 @@ def test_a_cluster_gives_the_same_features_though_a_worker_is_killed(album, fres
     np.testing.assert_array_equal(corpus.vectors("marsyas"), expected)
 
 
-def test_a_store_of_format_1_opens_and_a_later_one_is_refused(tmp_path):
-    copy = Path(shutil.copy(named.EMOTIFY_STORE, tmp_path))
-    keys = [track.key for track in named.emotify().tracks]
-    assert Store(copy).read(keys, FEATURE_SETS["rh"].feature).shape == (400, 60)
+def test_a_store_of_format_1_opens_and_a_later_one_is_refused(emotify, tmp_path):
+    copy = Path(shutil.copy(Path(__file__).parent / "reference/store_format_1.sqlite", tmp_path))
+    three = emotify.subset(range(3))
+    for feature in (FEATURE_SETS["rh"].feature, stored.ascc(80)):
+        kept = Store(copy).read([track.key for track in three.tracks], feature)
+        np.testing.assert_allclose(kept, three.load(feature), rtol=1e-3, atol=1e-3)
     with closing(sqlite3.connect(copy)) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
         database.execute("PRAGMA user_version = 2")
@@ -234,14 +236,16 @@ def test_a_store_of_format_1_opens_and_a_later_one_is_refused(tmp_path):
 
 def test_shipped_features_cover_the_notebooks_and_the_rest_asks_for_audio(fresh_cache):
     corpus = open_corpus("emotify", needs=plan.for_figures())
-    assert named.EMOTIFY_STORE.stat().st_size <= 20e6
+    assert named.EMOTIFY_FEATURES.stat().st_size <= 30e6
+    for size, features in plan.for_figures():
+        corpus.sample(size or len(corpus)).prepare(features)
     with pytest.raises(SonemapError, match="run `sonemap fetch emotify`"):
         corpus.load(stored.ascc(63))
 
 
 def test_shipped_features_come_from_this_code(real_data, emotify):
     folder, few = real_data / "emotify", emotify.sample(6)
-    features = plan.core() + plan.controls()
+    features = plan.core() + plan.controls() + plan.changes()
     shipped = {feature: few.load(feature).astype(float) for feature in features}
     for row, track in enumerate(open_corpus(folder, needs=[]).sample(6).tracks):
         for feature, values in zip(

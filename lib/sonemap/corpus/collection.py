@@ -15,7 +15,7 @@ from sonemap.corpus.track import Track, printable, sample_indices
 from sonemap.errors import NotApplicable, SonemapError
 from sonemap.features import scaling, stored
 from sonemap.features.stored import Feature
-from sonemap.features.table import FEATURE_SETS, feature_set
+from sonemap.features.table import FEATURE_SETS, feature_set, own_scaling
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,8 +111,7 @@ class Corpus:
         """Return a set ready for a map, scaled by `method` or as the feature table says. ``a+b`` joins two sets."""
         if "+" in name and name not in self.supplied:
             return scaling.join([self.scaled(part, method) for part in name.split("+")])
-        declared = FEATURE_SETS[name].scaling if name in FEATURE_SETS else "z-score"
-        return scaling.scale(self.vectors(name), method or declared)
+        return scaling.scale(self.vectors(name), method or own_scaling(name))
 
     def gaussians(self, feature: Feature, n_coefficients: int = 20) -> np.ndarray:
         """Return a cepstral feature's means and variances, shape (n_tracks, 2, n_coefficients)."""

@@ -79,7 +79,7 @@ SOURCES = {
         (),
     ),
 }
-EMOTIFY_TRACKS, EMOTIFY_STORE = data.FOLDER / "emotify-tracks.csv", data.FOLDER / "emotify.sqlite"
+EMOTIFY_TRACKS, EMOTIFY_FEATURES = data.FOLDER / "emotify-tracks.csv", data.FOLDER / "emotify.npz"
 _CLIP = re.compile(r"(?:.*/)?([0-9a-f]/([^-/]+)-([^-/]*)-\d+-([^/]*)-\d+-\d+\.mp3)")
 
 
@@ -100,7 +100,7 @@ def emotify() -> Listing:
         rows: list[dict] = list(csv.DictReader(file))
     tracks = [Track(start_s=float(row.pop("start_s")), duration_s=float(row.pop("duration_s")), **row) for row in rows]
     return Listing(
-        "emotify", folder_of("emotify"), tracks, "Emotify's genres and the files' tags", shipped=EMOTIFY_STORE
+        "emotify", folder_of("emotify"), tracks, "Emotify's genres and the files' tags", shipped=EMOTIFY_FEATURES
     )
 
 

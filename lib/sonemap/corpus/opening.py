@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sonemap.corpus import analysis, folder, named
 from sonemap.corpus.collection import Corpus
+from sonemap.corpus.shipped import Shipped
 from sonemap.corpus.store import Store, cache_folder
 from sonemap.corpus.track import Listing, Track, merge_spellings, sample_indices
 from sonemap.errors import SonemapError
@@ -61,7 +62,7 @@ def open_corpus(
         supplied = read_corpus(listing.name, listing.root, sorted(files))
         return supplied.sample(sample or len(supplied))
 
-    store = Store(cache_folder() / "store.sqlite", listing.shipped)
+    store = Store(cache_folder() / "store.sqlite", Shipped(listing.shipped) if listing.shipped else None)
     if retry:
         store.forget_failures()
     size = listing.default_sample if sample is None else sample or None

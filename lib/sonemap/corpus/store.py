@@ -5,13 +5,14 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 
+from sonemap.corpus.shipped import Shipped
 from sonemap.errors import SonemapError
 from sonemap.features.stored import Feature
 
@@ -37,39 +38,40 @@ def cache_folder() -> Path:
 
 @dataclass(frozen=True)
 class Store:
-    """Features by track key. Entries in `shipped`, a store that is only read, count as present."""
+    """Features by track key. What is `shipped` with the package counts as present."""
 
     path: Path
-    shipped: Path | None = None
+    shipped: Shipped | None = None
 
     def lacking(self, keys: Sequence[str], features: Sequence[Feature]) -> dict[str, list[Feature]]:
         """Return, for each track that lacks any of the features, those that it lacks."""
         by_id = {str(feature_number(feature)): feature for feature in features}
-        lacks: dict[str, Sequence[str]] = dict.fromkeys(keys, tuple(by_id))
         query = f"""
             SELECT j.value, (
                 SELECT group_concat(feature) FROM entries WHERE track = j.value AND feature IN ({",".join(by_id)})
             ) FROM json_each(?) j"""
-        for source in self._sources():
-            with source as database:
-                rows = database.execute(query, [json.dumps(sorted(lacks))]).fetchall()
-            held = {found: set((found or "").split(",")) for found in {found for _, found in rows}}
-            lacks = {key: rest for key, found in rows if (rest := [n for n in lacks[key] if n not in held[found]])}
-        return {key: [by_id[number] for number in numbers] for key, numbers in lacks.items()}
+        with self._open() as database:
+            held = dict(database.execute(query, [json.dumps(sorted(set(keys)))]))
+        missing = {}  # most tracks hold the same features, so each combination is worked out once
+        for numbers in set(held.values()):
+            present = set((numbers or "").split(","))
+            missing[numbers] = [feature for number, feature in by_id.items() if number not in present]
+        lacks = {key: missing[numbers] for key, numbers in held.items()}
+        if self.shipped:
+            covered = {feature: set(self.shipped.tracks_with(feature)) for feature in features}
+            lacks = {key: [f for f in lacked if key not in covered[f]] for key, lacked in lacks.items()}
+        return {key: lacked for key, lacked in lacks.items() if lacked}
 
     def read(self, keys: Sequence[str], feature: Feature) -> np.ndarray | None:
         """Return one row per key, or None if any is missing."""
         out, found = np.empty((len(keys), 0), feature.dtype), np.zeros(len(keys), bool)
-        query = "SELECT j.key, e.value FROM json_each(?) j CROSS JOIN entries e ON e.track = j.value AND e.feature = ?"
-        for source in self._sources():
-            with source as database:
-                for row, value in database.execute(query, [json.dumps(list(keys)), feature_number(feature)]):
-                    if not out.size:
-                        out = np.empty((len(keys), len(value) // out.itemsize), feature.dtype)
-                        raw, width = out.data.cast("B"), len(value)
-                    if len(value) != width:
-                        raise SonemapError(f"{feature.key} must give as many values for one track as for another")
-                    raw[row * width : (row + 1) * width], found[row] = value, True
+        for row, value in self._entries(keys, feature):
+            if not out.size:
+                out = np.empty((len(keys), len(value) // out.itemsize), feature.dtype)
+                raw, width = out.data.cast("B"), len(value)
+            if len(value) != width:
+                raise SonemapError(f"{feature.key} must give as many values for one track as for another")
+            raw[row * width : (row + 1) * width], found[row] = value, True
         return out if found.all() else None
 
     def write(self, key: str, values: dict[Feature, np.ndarray], note: str = "") -> None:
@@ -103,10 +105,14 @@ class Store:
         with self._open() as database:
             database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def _sources(self) -> Iterator[AbstractContextManager[sqlite3.Connection]]:
-        yield self._open()
+    def _entries(self, keys: Sequence[str], feature: Feature) -> Iterator[tuple[int, bytes]]:
+        """Yield each value that there is, with its track's place among the keys."""
+        query = "SELECT j.key, e.value FROM json_each(?) j CROSS JOIN entries e ON e.track = j.value AND e.feature = ?"
+        with self._open() as database:
+            yield from database.execute(query, [json.dumps(list(keys)), feature_number(feature)])
         if self.shipped:
-            yield closing(sqlite3.connect(f"{self.shipped.as_uri()}?immutable=1", uri=True))
+            values = self.shipped.read(feature)
+            yield from ((row, values[key].tobytes()) for row, key in enumerate(keys) if key in values)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -10,6 +10,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -59,6 +60,8 @@ class Workers:
             with _connect(self.scheduler) as client:
                 yield client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 1)
             return
+        # loky renews a helper that has grown, as one does when it imports librosa. Nothing is lost by that.
+        warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
         width, threads = self.jobs or loky.cpu_count(), []
         executor = ThreadPoolExecutor(width, initializer=lambda: threads.append(threading.get_ident()))
         try:

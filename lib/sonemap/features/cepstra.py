@@ -10,7 +10,7 @@ FLOOR = 1e-30  # sone per Cam. The paper names no floor; this one only guards lo
 LEAST_VARIANCE = 1e-6  # a clip that never rises above the floor still gets finite divergences
 
 
-def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
+def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR, log: bool = True) -> np.ndarray:
     """Return auditory spectrum cepstral coefficients (Eq. 3 of Terrell et al.).
 
     C(n) = Σ_i log max(N'_i, floor) cos(n (i - 0.5) π / M), for n = 1 to M - 1. The paper keeps the first 12, 20 or 29.
@@ -19,6 +19,8 @@ def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
     ----------
     spectrogram : np.ndarray, shape (..., n_frames, M)
         Specific loudness N' in sone per Cam.
+    log : bool
+        False leaves out the logarithm, which compresses what the ear model has compressed already.
 
     Returns
     -------
@@ -30,8 +32,10 @@ def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
     array([[0.707]])
     """
     check_floor(floor)
-    logs = np.log(np.maximum(spectrogram, floor))
-    return logs @ cosines(logs.shape[-1])[:, 1:].astype(logs.dtype)
+    bands = np.maximum(spectrogram, floor)
+    if log:
+        bands = np.log(bands)
+    return bands @ cosines(bands.shape[-1])[:, 1:].astype(bands.dtype)
 
 
 @cache

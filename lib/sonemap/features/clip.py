@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sonemap.errors import UnusableAudio
+from sonemap.alterations import Alteration
 from sonemap.features import cepstra, histograms, profile, rhythm, texture
 from sonemap.hearing import spectrogram as hearing
-from sonemap.waveform import SAMPLE_RATE, checked, resample
+from sonemap.waveform import SAMPLE_RATE, frames, resample
 
-SILENCE = 1e-4  # a peak under this (-80 dB, three steps of 16-bit audio) is dither, not music
+ALTERED_S = 30  # an experiment alters no more of a long track than this
 
 Hearing = tuple[float, tuple[str, ...]]  # a peak level in dB SPL, and the mechanisms that are off
 
@@ -19,12 +19,16 @@ class Clip:
     """Mono audio at 44100 Hz. `hearings` announces the spectrograms that will be asked for, so they share a pass."""
 
     def __init__(self, waveform: np.ndarray, hearings: Iterable[Hearing] = ()) -> None:
-        self.waveform: np.ndarray
-        self.waveform, peak = checked(waveform, SAMPLE_RATE, at_least_s=rhythm.SEGMENT_S)
-        if peak < SILENCE:
-            raise UnusableAudio("silent")
+        self.waveform: np.ndarray = waveform
         self._announced = set(hearings)
         self._heard: dict[Hearing, np.ndarray] = {}
+        self._altered: dict[Alteration, Clip] = {}
+
+    def altered(self, alteration: Alteration) -> "Clip":
+        """Return the clip's 30 s of greatest power, after an alteration."""
+        if alteration not in self._altered:
+            self._altered[alteration] = Clip(alteration(_strongest(self.waveform, ALTERED_S)))
+        return self._altered[alteration]
 
     @cached_property
     def rhythm(self) -> rhythm.RhythmFeatures:
@@ -45,6 +49,10 @@ class Clip:
             heard = hearing.hear(self._spectrum, SAMPLE_RATE, levels, without=without)
             self._heard.update({(level, without): one for level, one in zip(levels, heard, strict=True)})
         return self._heard[level_db_spl, without]
+
+    def spectrograms(self, levels_db_spl: Sequence[float], cams: np.ndarray) -> np.ndarray:
+        """Return the spectrograms at several levels, with the auditory filters centred on `cams`."""
+        return hearing.hear(self._spectrum, SAMPLE_RATE, levels_db_spl, cams=cams)
 
     def spectrogram_at_loudness(self, sone: float) -> np.ndarray:
         """Return the spectrogram at the level that gives this mean loudness, or the nearest from 10 to 140 dB."""
@@ -69,3 +77,11 @@ class Clip:
     @cached_property
     def _level_for_loudness(self) -> hearing.PchipInterpolator:
         return hearing.level_for_loudness(self._spectrum, SAMPLE_RATE)
+
+
+def _strongest(waveform: np.ndarray, duration_s: int) -> np.ndarray:
+    """Return the stretch with the most power, among those that start on a whole second."""
+    if len(waveform) <= duration_s * SAMPLE_RATE:
+        return waveform
+    stretches = frames(waveform, duration_s * SAMPLE_RATE, SAMPLE_RATE)
+    return stretches[np.vecdot(stretches, stretches).argmax()]

@@ -1,14 +1,15 @@
 """Which features a run of the notebooks needs, so that each track is decoded once. Emotify's ship with the package."""
 
-import itertools
-
-from sonemap.features import cepstra, profile, stored
+from sonemap.alterations import CHANGES
+from sonemap.features import cepstra, profile, specifications, stored
 from sonemap.features.stored import PAPER_LEVELS, Feature
 from sonemap.features.table import FEATURE_SETS
 
 CONTROL_TRACKS = 500
+CHANGED_TRACKS = 32
 SWEEP_DB_SPL = tuple(range(30, 121, 5))
 FLOORS = (cepstra.FLOOR, 1e-20, 1e-10, profile.THRESHOLD)
+BOTH_FLOORS = {cepstra.FLOOR: "floor 1e-30", profile.THRESHOLD: "floor at threshold"}  # our tests are run with each
 SWITCHES = (("threshold",), ("spread",), ("compression",), ("threshold", "spread"))
 LOUDNESS_SONE = (0.25, 15, 135)  # about the mean loudness of a typical track at the paper's three levels
 MFCC_GAINS_DB = (0, -40)
@@ -22,17 +23,28 @@ def core() -> list[Feature]:
 
 def controls() -> list[Feature]:
     """Return the variants that only the seeded sample of `CONTROL_TRACKS` gets."""
-    variants: list[dict] = [{"floor": floor} for floor in FLOORS]
-    variants += [{"without": off} for off in SWITCHES] + [{"half": 0}, {"half": 1}]
-    return [
-        *map(stored.ascc, SWEEP_DB_SPL),
-        *(stored.ascc(level, **variant) for variant, level in itertools.product(variants, PAPER_LEVELS)),
-        *map(stored.ascc_at_loudness, LOUDNESS_SONE),
-        *map(stored.mfcc, MFCC_GAINS_DB),
-        *(row.feature for row in FEATURE_SETS.values() if row.baseline),
-    ]
+    features = [stored.mfcc(gain) for gain in MFCC_GAINS_DB]
+    features += [row.feature for row in FEATURE_SETS.values() if row.baseline]
+    features += specifications.features()
+    for level in PAPER_LEVELS:
+        features += [stored.audible(level), stored.ascc(level, half=0), stored.ascc(level, half=1)]
+        features += [stored.ascc(level, floor=floor) for floor in FLOORS]
+    for floor in BOTH_FLOORS:
+        features += [stored.ascc(level, floor=floor) for level in SWEEP_DB_SPL]
+        features += [stored.ascc_at_loudness(sone, floor=floor) for sone in LOUDNESS_SONE]
+        for level in PAPER_LEVELS:
+            features += [stored.ascc(level, floor=floor, without=off) for off in SWITCHES]
+            features += [stored.ascc_on_alternate_seconds(level, parity, floor=floor) for parity in (0, 1)]
+    return list(dict.fromkeys(features))
+
+
+def changes() -> list[Feature]:
+    """Return each feature set after each change to the sound, which only `CHANGED_TRACKS` get."""
+    sets = [row.feature for row in FEATURE_SETS.values() if not row.baseline]
+    return [stored.changed(feature, change) for change in CHANGES for feature in sets]
 
 
 def for_figures() -> list[tuple[int | None, list[Feature]]]:
     """Return each sample size (None for every track) with the features that it needs."""
-    return [(None, core()), (CONTROL_TRACKS, controls()), (1, [*map(stored.spectrogram, PAPER_LEVELS)])]
+    example = [stored.spectrogram(level) for level in PAPER_LEVELS]
+    return [(None, core()), (CONTROL_TRACKS, controls()), (CHANGED_TRACKS, changes()), (1, example)]

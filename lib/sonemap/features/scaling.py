@@ -7,8 +7,10 @@ import numpy as np
 from sonemap.errors import SonemapError
 
 
-def scale(vectors: np.ndarray, method: str) -> np.ndarray:
+def scale(vectors: np.ndarray, method: str, *, like: np.ndarray | None = None) -> np.ndarray:
     """Scale each column by "z-score", "min-max" or "none". A constant column becomes 0.
+
+    The origin and the unit are taken from the vectors themselves, or from the collection that they are to be `like`.
 
     >>> scale(np.array([[1.0, 5.0], [3.0, 5.0]]), "z-score")
     array([[-1.,  0.],
@@ -18,8 +20,9 @@ def scale(vectors: np.ndarray, method: str) -> np.ndarray:
         return vectors
     if method not in ("z-score", "min-max"):
         raise SonemapError(f"scaling must be none, z-score or min-max, not {method!r}")
-    width = np.ptp(vectors, axis=0)
-    origin, unit = (vectors.mean(axis=0), vectors.std(axis=0)) if method == "z-score" else (vectors.min(axis=0), width)
+    like = vectors if like is None else like
+    width = np.ptp(like, axis=0)
+    origin, unit = (like.mean(axis=0), like.std(axis=0)) if method == "z-score" else (like.min(axis=0), width)
     return (vectors - origin) / np.where(width > 0, unit, np.inf)
 
 

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sonemap.alterations import CHANGES
 from sonemap.errors import SonemapError, UnusableAudio
 from sonemap.features import cepstra, profile
+from sonemap.waveform import SAMPLE_RATE, checked
 
 if TYPE_CHECKING:
     from sonemap.features.clip import Clip, Hearing
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 HEARING_VERSION = 1  # raise it when a change to the hearing model changes its output
 PAPER_LEVELS = (40, 80, 120)
 EXAMPLE_FRAMES = 1000
+SILENCE = 1e-4  # a peak under this (-80 dB, three steps of 16-bit audio) is dither, not music
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,11 @@ class Feature:
 def extract(waveform: np.ndarray, features: Sequence[Feature]) -> list[np.ndarray]:
     """Compute several features of mono audio at 44100 Hz, each as a flat array."""
     from sonemap.features.clip import Clip
+    from sonemap.features.rhythm import SEGMENT_S
 
+    waveform, peak = checked(waveform, SAMPLE_RATE, at_least_s=SEGMENT_S)
+    if peak < SILENCE:
+        raise UnusableAudio("silent")
     clip = Clip(waveform, (hearing for feature in features for hearing in feature.hearings))
     arrays = [np.asarray(feature.compute(clip), feature.dtype).ravel() for feature in features]
     for feature, array in zip(features, arrays, strict=True):
@@ -61,12 +68,38 @@ def ascc(
     return Feature(key, compute, ((level, off),))
 
 
-def ascc_at_loudness(sone: float) -> Feature:
+def ascc_on_alternate_seconds(level_db_spl: float, parity: int, *, floor: float = cepstra.FLOOR) -> Feature:
+    """The Gaussian of the ASCCs in a clip's even (`parity` 0) or odd (1) seconds: two samples of the same music."""
+    whole = ascc(level_db_spl, floor=floor)
+
+    def compute(clip: Clip) -> np.ndarray:
+        heard = clip.spectrogram(float(level_db_spl))
+        second = np.arange(len(heard)) // 100
+        return cepstra.gaussian(cepstra.ascc(heard[second % 2 == parity], floor=floor))
+
+    return Feature(f"{whole.key} seconds={parity}", compute, whole.hearings)
+
+
+def ascc_at_loudness(sone: float, *, floor: float = cepstra.FLOOR) -> Feature:
     """The Gaussian of the ASCCs with the clip turned to a given mean loudness."""
     if not 0 < sone < np.inf:
         raise SonemapError(f"a loudness must be a positive number of sone, not {sone}")
-    key = f"ascc v{HEARING_VERSION}.1 sone={float(sone)!r}"
-    return Feature(key, lambda clip: cepstra.gaussian(cepstra.ascc(clip.spectrogram_at_loudness(sone))))
+    cepstra.check_floor(floor)
+    key = f"ascc v{HEARING_VERSION}.1 sone={float(sone)!r} floor={float(floor)!r}"
+    return Feature(key, lambda clip: cepstra.gaussian(cepstra.ascc(clip.spectrogram_at_loudness(sone), floor=floor)))
+
+
+def audible(level_db_spl: float) -> Feature:
+    """The share of the time for which each of the 53 bands is above the threshold of hearing."""
+    level = float(level_db_spl)
+    key = f"audible v{HEARING_VERSION}.1 level={level!r}"
+    return Feature(key, lambda clip: (clip.spectrogram(level) > profile.THRESHOLD).mean(axis=0), ((level, ()),), "<f2")
+
+
+def changed(feature: Feature, change: str) -> Feature:
+    """Any feature, after one of `alterations.CHANGES` to the sound."""
+    key = f"{feature.key} change v1={change}"
+    return Feature(key, lambda clip: feature.compute(clip.altered(CHANGES[change])), dtype=feature.dtype)
 
 
 def mfcc(gain_db: float = 0) -> Feature:

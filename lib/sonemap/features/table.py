@@ -64,6 +64,11 @@ def feature_set(name: str) -> FeatureSet:
     return FEATURE_SETS[name]
 
 
+def own_scaling(name: str) -> str:
+    """Return how a set is scaled for a map by default."""
+    return FEATURE_SETS[name].scaling if name in FEATURE_SETS else "z-score"
+
+
 def title(name: str) -> str:
     """Return how figures name a set, or sets joined by ``+``.
 
