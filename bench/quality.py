@@ -14,12 +14,12 @@ from sonemap.corpus import audio
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import Track
 from sonemap.features import profile, stored
-from sonemap.intervals import over_artists
+from sonemap.intervals import Resampling
 from sonemap.similarity.best import profile_distances
 from sonemap.similarity.change import playlist_change
 from sonemap.similarity.distances import Distances
 from sonemap.similarity.neighbours import nearest
-from sonemap.similarity.quality import quality, tuning_half
+from sonemap.similarity.quality import quality, resampled_quality, tuning_half
 from sonemap.waveform import resample
 
 RATE, GAMES = 44100, ("wesnoth", "singularity", "warzone2100")
@@ -86,11 +86,12 @@ def run(options: Namespace) -> None:
 
 
 def _compare(name: str, profiles: np.ndarray, musly: Musly, genres: np.ndarray, artists: np.ndarray) -> None:
-    ours = quality(profile_distances(profiles), genres, artists)
-    theirs = quality(Distances(musly.matrix(), np.eye(len(genres))), genres, artists)
+    resampling = Resampling(artists, genres=genres)
+    ours = resampled_quality(profile_distances(profiles), genres, artists, resampling)
+    theirs = resampled_quality(Distances(musly.matrix(), np.eye(len(genres))), genres, artists, resampling)
     for measure in ours:
-        gap = "{:+.1f} ({:+.1f} to {:+.1f})".format(*over_artists(ours[measure] - theirs[measure], artists))
-        row(name, measure, f"{np.nanmean(ours[measure]):.1f}", f"{np.nanmean(theirs[measure]):.1f}", gap)
+        gap = "{:+.1f} ({:+.1f} to {:+.1f})".format(*resampling.interval(ours[measure] - theirs[measure]))
+        row(name, measure, f"{ours[measure][0]:.1f}", f"{theirs[measure][0]:.1f}", gap)
 
 
 def _games(folder: Path) -> None:

@@ -6,7 +6,6 @@ import pytest
 
 from sonemap.errors import SonemapError
 from sonemap.features import profile, stored
-from sonemap.intervals import over_artists
 from sonemap.recommend import Recommender
 from sonemap.similarity import best, change
 from sonemap.similarity.distances import Distances, kl_divergences
@@ -118,17 +117,6 @@ def test_best_distance_is_symmetric_and_positive(emotify, n):
     matrix = best.profile_distances(profile.at_level(emotify.load(stored.PROFILE)[:n], 33)).matrix()
     np.testing.assert_allclose(matrix, matrix.T, atol=1e-5)
     assert ((matrix > 0) == ~np.eye(n, dtype=bool)).all()
-
-
-def test_intervals_resample_artists_not_tracks():
-    values = np.random.default_rng(0).normal(size=100)
-    single, repeated = (
-        over_artists(values, np.arange(100)),
-        over_artists(np.repeat(values, 9), np.repeat(np.arange(100), 9)),
-    )
-    assert repeated == pytest.approx(single)
-    assert single.ci_high - single.ci_low == pytest.approx(2 * 1.96 * values.std() / 10, rel=0.1)
-    np.testing.assert_array_equal(over_artists(np.array([1.0, 3.0, np.nan]), np.array([0, 0, 1])), [2, np.nan, np.nan])
 
 
 def test_an_empty_playlist_and_a_floor_of_zero_are_refused_by_name():

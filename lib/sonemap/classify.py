@@ -1,5 +1,6 @@
 """Genre classification as in Table I of Mayer et al., who used WEKA's defaults as far as can be told."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,9 +20,11 @@ Fold = tuple[np.ndarray, np.ndarray]  # indices for training, and for testing
 def folds(genres: np.ndarray, *, artists: np.ndarray | None = None, n_runs: int = 10, seed: int = 0) -> list[Fold]:
     """Return `n_runs` runs of ten folds: stratified by genre or, given `artists`, with no artist on both sides."""
     if artists is None:
-        return list(
-            RepeatedStratifiedKFold(n_splits=N_FOLDS, n_repeats=n_runs, random_state=seed).split(genres, genres)
-        )
+        if np.unique(genres, return_counts=True)[1].max() < N_FOLDS:
+            raise NotApplicable(f"Splitting by track needs a genre with {N_FOLDS} tracks.")
+        splitter = RepeatedStratifiedKFold(n_splits=N_FOLDS, n_repeats=n_runs, random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that a rare genre misses some folds
+            return list(splitter.split(genres, genres))
     if len(set(artists)) < N_FOLDS:
         raise NotApplicable(f"Splitting by artist needs {N_FOLDS} artists, and there are {len(set(artists))}.")
     splitters = (GroupKFold(N_FOLDS, shuffle=True, random_state=seed + run) for run in range(n_runs))

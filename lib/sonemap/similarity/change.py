@@ -40,16 +40,17 @@ def triplet_change(before: Distances, after: Distances, *, exact: bool | None = 
 def playlist_change(before: np.ndarray, after: np.ndarray, n_songs: int) -> np.ndarray:
     """Return, for each seed, the per cent of its first `n_songs` neighbours that were replaced. Order does not count.
 
-    The paper's own example:
+    The lists are along the last axis. One that is too short, and so ends in -1, gives NaN. The paper's own example:
 
     >>> T, U, S, X, W = range(5)
     >>> playlist_change(np.array([[T, U, S, X]]), np.array([[W, T, U, S]]), 4)
     array([25.])
     """
-    if not 0 < n_songs <= min(before.shape[1], after.shape[1]):
-        raise ValueError(f"cannot compare {n_songs} songs in lists of {before.shape[1]} and {after.shape[1]}")
-    both = np.sort(np.hstack([before[:, :n_songs], after[:, :n_songs]]), axis=1)
-    return 100 * (1 - (both[:, 1:] == both[:, :-1]).sum(axis=1) / n_songs)
+    if not 0 < n_songs <= min(before.shape[-1], after.shape[-1]):
+        raise ValueError(f"cannot compare {n_songs} songs in lists of {before.shape[-1]} and {after.shape[-1]}")
+    both = np.sort(np.concatenate([before[..., :n_songs], after[..., :n_songs]], axis=-1, dtype=np.int32))
+    shared = (both[..., 1:] == both[..., :-1]).sum(axis=-1)
+    return np.where(both[..., 0] < 0, np.nan, 100 * (1 - shared / n_songs))
 
 
 def chance_change(n_tracks: int, n_songs: int) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sonemap.errors import NotApplicable, SonemapError
+from sonemap.intervals import Resampling
 from sonemap.kernels import kernel
 from sonemap.similarity.distances import Distances
 
@@ -33,6 +34,36 @@ def nearest(distances: Distances, n: int, *, groups: np.ndarray | None = None) -
             rows, columns = distances.left[top : top + TILE], distances.right[side : side + TILE]
             tile = np.matmul(rows, columns.T, out=space[: len(rows) * len(columns)].reshape(len(rows), -1))
             _offer(tile, top, side, groups, best, found, worst)
+    return found
+
+
+def nearest_resampled(
+    distances: Distances, n: int, resampling: Resampling, *, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """Return what `nearest` does, then the same within each track's own half: shape (1 + n_splits, n_tracks, n).
+
+    Where a half has too few tracks, the list ends in -1. Memory grows with n_tracks², so this is for samples.
+    """
+    whole = nearest(distances, n, groups=groups)
+    groups = np.arange(len(distances)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    rankings = np.argsort(distances.matrix(), axis=1)
+    return np.concatenate(
+        [whole[None], _first_in_own_half(rankings, resampling.in_first_half, groups, n)], dtype=np.int32
+    )
+
+
+@kernel
+def _first_in_own_half(rankings: np.ndarray, in_first_half: np.ndarray, groups: np.ndarray, n: int) -> np.ndarray:
+    found = np.full((len(in_first_half), len(rankings), n), -1, np.int32)
+    for split, half in enumerate(in_first_half):
+        for track, ranking in enumerate(rankings):
+            count = 0
+            for other in ranking:
+                if half[other] == half[track] and groups[other] != groups[track]:
+                    found[split, track, count] = other
+                    count += 1
+                    if count == n:
+                        break
     return found
 
 

@@ -23,16 +23,21 @@ class Rules:
     excluded: frozenset[int] = frozenset()
 
 
+def sound_the_same(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """Mark the pairs of timbre profiles that are one recording, shape (len(these), len(those))."""
+    squared = np.vecdot(these, these)[:, None] + np.vecdot(those, those) - 2 * these @ those.T
+    return squared < SAME_RECORDING**2 * these.shape[1]
+
+
 def find_copies(timbre: np.ndarray, songs: Sequence[object]) -> Callable[[int], set[int]]:
     """Return a function from a track to all that sound the same, or have the same entry in `songs`."""
-    squares, limit = np.vecdot(timbre, timbre), SAME_RECORDING**2 * timbre.shape[1]
     by_song: dict[object, set[int]] = {}
     for track, song in enumerate(songs):
         by_song.setdefault(song, set()).add(track)
 
     @cache
     def copies(track: int) -> set[int]:
-        alike = squares + squares[track] - 2 * (timbre @ timbre[track]) < limit
+        alike = sound_the_same(timbre[[track]], timbre)
         return by_song[songs[track]].union(np.flatnonzero(alike).tolist())
 
     return copies

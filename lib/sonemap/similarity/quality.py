@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from sonemap.intervals import Resampling, mean
 from sonemap.similarity.distances import Distances
 from sonemap.similarity.neighbours import nearest
 
@@ -29,6 +30,18 @@ def quality(distances: Distances, genres: np.ndarray, artists: np.ndarray) -> di
         "artist": np.where(sizes[artists] > 1, 100.0 * (artists[five[:, 0]] == artists), np.nan),
         "never listed": 100.0 * (np.bincount(five.ravel(), minlength=len(five)) == 0),
     }
+
+
+def resampled_quality(
+    distances: Distances, genres: np.ndarray, artists: np.ndarray, resampling: Resampling
+) -> dict[str, np.ndarray]:
+    """Return the mean of each measure of `quality`, with neighbours found afresh in each half of the collection."""
+
+    def means(tracks: np.ndarray) -> dict[str, float]:
+        by_track = quality(distances.subset(tracks), genres[tracks], artists[tracks])
+        return {measure: mean(values) for measure, values in by_track.items()}
+
+    return resampling.each(means)
 
 
 def tuning_half(artist_names: Iterable[str]) -> np.ndarray:
