@@ -7,9 +7,10 @@ from scipy.cluster.hierarchy import cut_tree, linkage
 
 from sonemap import train_som
 from sonemap.errors import SonemapError
-from sonemap.maps import ensemble, views
+from sonemap.maps import ensemble, genres, views
 from sonemap.maps.shifts import cluster_shifts, data_shifts, ward_clusters
 from sonemap.maps.som import Map, place
+from sonemap.maps.splits import find_splits
 
 SOURCE = np.array([[0, 0]] * 5 + [[1, 0], [2, 2]])
 TARGET = np.array([[2, 2]] * 3 + [[2, 1], [0, 0], [1, 2], [0, 2]])
@@ -165,20 +166,46 @@ def test_neighbour_change_matches_its_definition():
 
 def test_genre_agreement_leaves_out_the_same_artist_and_unknown_genres():
     maps = ensemble.Ensemble(np.zeros((1, 5, 2), int))
-    agreement = ensemble.genre_agreement(maps, np.array(["a", "a", "a", "b", ""]), np.array([0, 0, 1, 2, 3]))
+    agreement = genres.genre_agreement(maps.together, np.array(["a", "a", "a", "b", ""]), np.array([0, 0, 1, 2, 3]))
     np.testing.assert_allclose(agreement, [50, 50, 200 / 3, 0, np.nan])
 
 
-def test_splits_finds_a_planted_group_and_nothing_between_seeds():
+def test_before_mapping_a_track_has_as_many_neighbours_as_on_the_map():
+    pairs = ensemble.Ensemble(np.array([[[0, 0], [0, 0], [5, 0], [5, 0]]]))
+    together = genres.together_unmapped(np.array([[0.0], [10], [1], [12]]), pairs)
+    assert np.argwhere(together).tolist() == [[0, 2], [1, 3], [2, 0], [3, 1]]
+
+
+def test_a_genres_area_and_spread():
+    maps = ensemble.Ensemble(np.array([[[0, 0], [1, 0], [4, 0], [4, 0]]]))
+    layout = genres.genre_layout(maps, np.array([True, True, False, False]))
+    assert layout == pytest.approx({"area": 100 * 2 / 3, "spread": 100 * 1 / (15 / 6)})
+
+
+def test_a_border_effect_that_is_only_a_genres_vanishes_within_genres():
+    genre = np.repeat(["mixed", "pure"], 10)
+    agreement = np.array([10.0] * 8 + [90] * 2 + [10] * 2 + [90] * 8)
+    instability = np.where(genre == "mixed", 60.0, 30)
+    assert genres.border_effect(instability, agreement) == pytest.approx(54 - 36)
+    assert genres.border_effect(instability, agreement, genre) == pytest.approx(0)
+    assert genres.border_effect(instability + 4 * (agreement < 50), agreement, genre) == pytest.approx(4)
+
+
+def test_splits_finds_a_planted_group_and_nothing_in_a_set_that_only_blurs():
     rng = np.random.default_rng(0)
-    there = rng.random((300, 2))
-    here = there.copy()
-    here[:6] = 1.5
-    first, reseeded, second = (
-        ensemble.train_ensemble(v, range(at, at + 30)) for v, at in ((here, 0), (here, 30), (there, 60))
-    )
-    assert ensemble.splits(first, reseeded) == []
-    assert set(range(6)) <= set(ensemble.splits(first, second)[0].tracks)
+    apart = rng.random((300, 2))
+    here = apart.copy()
+    here[:20] = 1.5
+    blurred = here + rng.normal(0, 0.08, here.shape)
+    maps = {
+        name: ensemble.train_ensemble(vectors, range(30 * at, 30 * at + 30))
+        for at, (name, vectors) in enumerate({"here": here, "apart": apart, "blurred": blurred}.items())
+    }
+    tested = find_splits({"here": maps["here"]}, maps)
+    assert (tested[tested.split_in == "blurred"].eval("together_here - together_there") > 10).mean() > 0.5
+    (found,) = tested[tested.found].itertuples()
+    assert found.split_in == "apart"
+    assert set(range(20)) <= set(found.tracks)
 
 
 @pytest.mark.parametrize("seed", range(5))
