@@ -1,4 +1,4 @@
-"""The runner, on small cases. `check_figures.py` checks whole runs."""
+"""The runner, on small cases. `test_whole_runs.py` checks whole runs."""
 
 import ast
 import json
@@ -13,8 +13,8 @@ import pytest
 import sonemap as package
 from sonemap.display.colours import genre_key
 from sonemap.errors import SonemapError
-from sonemap.paper import runner, verdicts
-from sonemap.paper.published import published
+from sonemap.paper import runner
+from sonemap.paper.claims.rules import UNKNOWN
 
 
 def test_a_misspelt_parameter_stops_the_run_at_once(sonemap, tmp_path):
@@ -52,33 +52,12 @@ def test_a_tiny_folder_draws_what_it_can_and_clears_what_it_cannot(odd_folder, s
     assert "<img src=x" not in report
     assert not re.search(r'(src|href)="(?!data:|#)', report)
     judged = pd.read_csv(tmp_path / "verdicts.csv")
-    assert set(judged[judged.paper == "Mayer et al."].verdict) == {verdicts.UNKNOWN}
+    assert set(judged.verdict) == {UNKNOWN}
 
 
 def test_forty_genres_get_nine_colours():
     key = genre_key(np.repeat([f"genre {n}" for n in range(40)], range(1, 41)))
     assert (len(set(key.colours)), key.labels[-1], key.labels[key.codes[-1]]) == (9, "32 other genres", "genre 39")
-
-
-@pytest.mark.parametrize(
-    ("offsets", "expected"), [([0, 0, 0], "holds"), ([0, 0, 6], "holds in part"), ([9, -9, 6], "does not hold")]
-)
-def test_verdicts_follow_the_tables(tmp_path, offsets, expected):
-    published("terrell_table1").assign(reproduced=lambda t: t.published + offsets).to_csv(
-        tmp_path / "terrell_table1.csv"
-    )
-    judged = verdicts.verdicts(tmp_path)
-    assert len(judged) >= 15
-    assert judged[judged.verdict != verdicts.UNKNOWN].verdict.tolist() == [expected]
-
-
-def test_the_map_papers_own_table_contradicts_two_of_its_claims(tmp_path):
-    published("mayer_table1").assign(reproduced=lambda t: t.published).to_csv(tmp_path / "mayer_table1.csv")
-    judged = verdicts.verdicts(tmp_path).set_index("claim").verdict
-    assert judged[judged == "holds in part"].index.tolist() == [
-        "SSD is best with every classifier",
-        "The SVM is the best classifier for every set",
-    ]
 
 
 @pytest.mark.parametrize("path", sorted(runner.NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
@@ -91,7 +70,7 @@ def test_committed_notebooks_open_with_a_question_and_keep_their_outputs(path):
 
 def test_imports_point_one_way():
     layers = [
-        "errors data kernels waveform output intervals",
+        "errors data kernels waveform output intervals alterations synthetic",
         "hearing",
         "features",
         "similarity maps classify",

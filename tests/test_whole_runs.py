@@ -1,6 +1,5 @@
 """Whole runs, checked by their numbers. They take about a quarter of an hour: ``make test ARGS="-m slow"``."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ import pandas as pd
 import pytest
 
 import messy
+from committed import assert_as_committed
 from plain_model import plain_spectrogram
 from sonemap import open_corpus
 from sonemap.corpus import audio
@@ -22,18 +22,6 @@ from test_similarity import LEVEL_STUDY
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
-# Another processor rounds differently, and that is enough to send one map's training another way. Tables that rest on
-# single maps are therefore compared only between runs on one machine, and averages over seeds get three points.
-SINGLE_MAPS = (
-    "map_errors",
-    "mayer_fig3",
-    "mayer_fig4",
-    "map_comparisons",
-    "map_splits",
-    "level_map_comparison",
-    "level_map_movers",
-)
-OVER_SEEDS = ("map_measures", "map_differences", "map_contrasts", "level_map_excess", "level_map_genres")
 
 
 def make_figures(out, corpus="emotify"):
@@ -51,17 +39,6 @@ def tables(folder):
     return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.csv")}
 
 
-def assert_as_committed(folder, name):
-    committed = ROOT / "figures" / name
-    assert json.loads((folder / "outputs.json").read_text()) == json.loads((committed / "outputs.json").read_text())
-    for path in committed.glob("*.csv"):
-        if path.stem not in SINGLE_MAPS:
-            ours, expected = (pd.read_csv(where / path.name).select_dtypes("number") for where in (folder, committed))
-            pd.testing.assert_frame_equal(
-                ours, expected, check_dtype=False, atol=3 if path.stem in OVER_SEEDS else 1, rtol=1e-3, obj=path.name
-            )
-
-
 @pytest.fixture(scope="module")
 def shipped(tmp_path_factory):
     make_figures(out := tmp_path_factory.mktemp("shipped"))
@@ -75,8 +52,17 @@ def test_the_default_run_gives_the_independent_implementations_numbers(shipped):
     assert len(table2) == 72
     ours = [table1.reproduced, *(table2[table2.n_songs == n].reproduced for n in (1, 10, 24))]
     np.testing.assert_allclose(ours, LEVEL_STUDY[1e-30], atol=1)
-    for control, expected in (("other half", [64, 72, 70]), ("other half and level", [79, 75, 85]), ("MFCC gain", [0])):
-        np.testing.assert_allclose(controls[controls.control == control].change, expected, atol=1)
+    at_threshold = pd.read_csv(shipped / "level_controls_threshold.csv")
+    for table, control, expected in (
+        (controls, "alternate seconds", [27.0, 34.2, 34.8]),
+        (controls, "level, even seconds", [66.7, 55.6, 76.9]),
+        (controls, "other half", [64, 72, 70]),
+        (controls, "other half and level", [79, 75, 85]),
+        (controls, "MFCC gain", [0]),
+        (at_threshold, "alternate seconds", [44.0, 29.0, 31.4]),
+        (at_threshold, "level, even seconds", [85.0, 79.3, 50.1]),
+    ):
+        np.testing.assert_allclose(table[table.control == control].change, expected, atol=1)
     np.testing.assert_allclose(pd.read_csv(shipped / "terrell_divergences.csv")["median"], [46.8, 91.6, 41.9], atol=0.2)
     assert pd.read_csv(shipped / "terrell_causes.csv").reproduced[1] == pytest.approx(24.2, abs=1)
     assert_as_committed(shipped, "emotify")

@@ -84,7 +84,9 @@ def cli() -> None:
 @click.option(
     "-p", "parameters", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter of the notebooks."
 )
-@click.option("--only", multiple=True, metavar="NUMBER", help="Run only this notebook, such as 04. May be repeated.")
+@click.option(
+    "--only", multiple=True, metavar="NUMBER", help="Run only this notebook, such as 04 or verdicts. May be repeated."
+)
 def figures(out: Path | None, parameters: tuple[tuple[str, str], ...], only: tuple[str, ...], **source: Any) -> None:
     """Run the notebooks: every figure and table, a report and the explorer page."""
     from sonemap.features import plan

@@ -1,5 +1,6 @@
 """Charts of tidy tables that have ``ci_low`` and ``ci_high`` columns, and grids of values."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,23 +20,67 @@ def curve(ax: Axes, table: pd.DataFrame, x: str, y: str, *, look: int = 0, label
     ax.grid(True)
 
 
-def dots(ax: Axes, table: pd.DataFrame, value: str, rows: str, groups: str | None = None, *, key: bool = True) -> None:
-    """Draw one row for each value of `rows`, with a dot and its interval for each value of `groups`."""
-    names = list(dict.fromkeys(table[rows]))
+def dots(
+    ax: Axes,
+    table: pd.DataFrame,
+    value: str,
+    rows: str,
+    groups: str | None = None,
+    *,
+    key: bool = True,
+    chance: float | None = None,
+    order: Sequence[Any] | None = None,
+) -> None:
+    """Draw one row for each value of `rows`, with a dot and its interval for each value of `groups`.
+
+    The rows come in the table's `order` unless one is given, as it must be for panels that share their y axis.
+    """
+    names = list(dict.fromkeys(table[rows] if order is None else order))
     parts = list(table.groupby(groups, sort=False)) if groups else [("", table)]
-    handles, step = [], min(0.7 / len(parts), 0.2) if table[rows].duplicated().any() else 0
-    for look, (_, part) in enumerate(parts):
-        y = np.array([names.index(name) for name in part[rows]]) + (look - (len(parts) - 1) / 2) * step
+    handles, step = {}, min(0.7 / len(parts), 0.2) if table[rows].duplicated().any() else 0
+    for look, (name, part) in enumerate(parts):
+        y = np.array([names.index(row) for row in part[rows]]) + (look - (len(parts) - 1) / 2) * step
         colour = PALETTE[look % len(PALETTE)]
         ax.hlines(y, part.ci_low, part.ci_high, color=colour, linewidth=1.2)
-        handles += ax.plot(part[value], y, MARKERS[look % len(MARKERS)], color=colour, clip_on=False)
+        (handles[str(name)],) = ax.plot(part[value], y, MARKERS[look % len(MARKERS)], color=colour, clip_on=False)
+    if chance is not None:
+        handles["chance"] = ax.axvline(chance, color=BLACK, linestyle=":", linewidth=1)
     ax.set_yticks(range(len(names)), [str(name) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.grid(True, axis="x")
     if groups and key:
-        ax.figure.legend(
-            handles, [str(name) for name, _ in parts], loc="outside lower center", ncols=min(len(parts), 4)
+        ax.figure.legend(handles.values(), list(handles), loc="outside lower center", ncols=min(len(handles), 7))
+
+
+def dot_panels(
+    table: pd.DataFrame,
+    value: str,
+    rows: str,
+    groups: str,
+    by: str,
+    titles: Mapping[Any, str],
+    label: str,
+    *,
+    chance: float | None = None,
+    limits: tuple[float, float | None] | None = (0, 100),
+) -> Figure:
+    """Draw `dots` side by side, in a panel for each value of the column `by` that has a title."""
+    row_height = 0.16 + 0.08 * table[groups].nunique()
+    figure, axes = panels(len(titles), height=1.2 + row_height * table[rows].nunique(), sharex=True, sharey=True)
+    for ax, (panel, title) in zip(axes, titles.items(), strict=True):
+        dots(
+            ax,
+            table[table[by] == panel],
+            value,
+            rows,
+            groups,
+            key=ax is axes[0],
+            chance=chance,
+            order=list(table[rows]),
         )
+        ax.set(title=title[0].upper() + title[1:], xlabel=label)
+    axes[0].set_xlim(limits)
+    return figure
 
 
 def grid(ax: Axes, table: pd.DataFrame, *, label: str, numbers: bool = True, **limits: Any) -> None:

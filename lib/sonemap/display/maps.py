@@ -172,26 +172,30 @@ def followed_units(
     return figure
 
 
-def animation(maps: Mapping[str, Map], key: GenreKey, about: str, *, between: int = 4) -> bytes:
-    """Return a GIF in which each track glides from its place on one map to its place on the next."""
-    names, first = list(maps), next(iter(maps.values()))
-    figure, (ax,) = _map_panels([(names[0], first)], 1, width=5.5, extra=0.4)
+def animation(films: Mapping[str, Mapping[str, Map]], key: GenreKey, about: str, *, between: int = 4) -> bytes:
+    """Return a GIF with a panel for each named series of maps. Each track glides from one map's place to the next's."""
+    firsts = {title: next(iter(maps.values())) for title, maps in films.items()}
+    figure, axes = _map_panels(firsts.items(), len(films), width=4 * len(films), extra=0.4)
     _genre_legend(figure, key, "One dot per track", columns=4)
     caption(figure, about)
-    jitter = np.random.default_rng(0).uniform(-0.35, 0.35, first.positions.shape)
-    places = [som.positions + jitter for som in maps.values()]
-    dots = ax.scatter(*places[0].T, 14, np.array(key.colours)[key.codes], linewidths=0, animated=True)
-    ax.title.set_animated(True)
+    jitter = np.random.default_rng(0).uniform(-0.35, 0.35, (len(key.codes), 2))
+    places = np.array([[som.positions + jitter for som in maps.values()] for maps in films.values()])
+    colours = np.array(key.colours)[key.codes]
+    dots = [ax.scatter(*jitter.T, 10, colours, linewidths=0, animated=True) for ax in axes]
+    for ax in axes:
+        ax.title.set_animated(True)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     background, frames, durations = canvas.copy_from_bbox(figure.bbox), list[Image.Image](), []
-    for step in range(between * (len(places) - 1) + 1):
+    last = places.shape[1] - 1
+    for step in range(between * last + 1):
         at, share = step // between, step % between / between
-        dots.set_offsets((1 - share) * places[at] + share * places[min(at + 1, len(places) - 1)])
-        ax.title.set_text(names[at])
         canvas.restore_region(background)
-        ax.draw_artist(dots)
-        ax.draw_artist(ax.title)
+        for panel, (title, maps) in enumerate(films.items()):
+            dots[panel].set_offsets((1 - share) * places[panel, at] + share * places[panel, min(at + 1, last)])
+            axes[panel].title.set_text(f"{list(maps)[at]}; {title}")
+            axes[panel].draw_artist(dots[panel])
+            axes[panel].draw_artist(axes[panel].title)
         frame = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
         frames.append(
             frame.quantize(palette=frames[0], dither=Image.Dither.NONE)

@@ -8,6 +8,7 @@ _KEYS = {
     "terrell_table1": {"column": "comparison"},
     "terrell_table2": {"row": "n_songs", "column": "comparison"},
     "terrell_causes": {"row": "n_songs", "column": "cause"},
+    "terrell_fig5": {"row": "n_songs", "column": "end"},
     "mayer_table1": {"row": "feature_set", "column": "classifier"},
     "mayer_genres": {"column": "genre"},
 }

@@ -106,7 +106,7 @@ def run(notebooks: Sequence[Notebook], corpus: Corpus, source: Mapping[str, Any]
 
 
 def _is(path: Path, wanted: str) -> bool:
-    return wanted.zfill(2) in (path.name[:2], path.stem, path.name)
+    return wanted.zfill(2) in (path.name[:2], path.stem[3:], path.stem, path.name)
 
 
 def _metadata(path: Path) -> dict[str, Any]:
@@ -236,6 +236,9 @@ def _publish(stage: Path, out: Path) -> None:
     """Move the results into place, and remove those of an earlier run that were not made again."""
     manifest = json.loads((out / MANIFEST).read_bytes()) if (out / MANIFEST).exists() else {}
     (out / "notebooks").mkdir(exist_ok=True)
+    for renamed in manifest.keys() - {path.stem for path in NOTEBOOKS.glob("*.ipynb")} - {"pages"}:
+        del manifest[renamed]
+        (out / "notebooks" / f"{Path(renamed).name}.ipynb").unlink(missing_ok=True)
     for folder in sorted(stage.iterdir()):
         made = sorted(file.name for file in folder.iterdir() if file.is_file())
         for name in set(manifest.get(folder.name, ())) - set(made):

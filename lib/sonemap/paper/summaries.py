@@ -1,17 +1,21 @@
 """Small computations that several notebooks share, each ending in something that can be shown."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from sonemap.corpus.collection import Corpus
 from sonemap.errors import SonemapError
-from sonemap.features.stored import Feature
-from sonemap.intervals import over_artists
+from sonemap.features import profile
+from sonemap.features.stored import PROFILE, Feature
+from sonemap.intervals import Resampling
 from sonemap.maps.som import Map
 from sonemap.similarity.distances import kl_divergences
+from sonemap.similarity.playlist import sound_the_same
+
+Number = TypeVar("Number", int, float)
 
 
 def playlists(
@@ -24,7 +28,7 @@ def playlists(
     return {key: nearest(kl_divergences(corpus.gaussians(f, n_coefficients)), n_songs) for key, f in features.items()}
 
 
-def pairs(values: Sequence[float]) -> dict[str, tuple[float, float]]:
+def pairs(values: Sequence[Number]) -> dict[str, tuple[Number, Number]]:
     """Return every pair of values under the name that the paper gives it.
 
     >>> pairs([40, 80, 120])
@@ -35,29 +39,33 @@ def pairs(values: Sequence[float]) -> dict[str, tuple[float, float]]:
     return {f"{a:g} vs {b:g}": (a, b) for at, a in enumerate(values) for b in values[at + 1 :]}
 
 
-def contrasts(differences: Mapping[tuple[Any, Any], np.ndarray], artists: np.ndarray) -> pd.DataFrame:
-    """Turn each track's (this - that) into a mean, an interval over artists, and a word for what the interval shows.
+def estimates(results: Mapping[tuple, np.ndarray], resampling: Resampling, columns: Sequence[str]) -> pd.DataFrame:
+    """Tabulate resampled results with their intervals. `columns` names the parts of a key, and then the value."""
+    rows = [(*key, *resampling.interval(resampled)) for key, resampled in results.items()]
+    return pd.DataFrame(rows, columns=[*columns, "ci_low", "ci_high"])
 
-    >>> contrasts({("a", "b"): np.array([1.0, 2.0, 3.0])}, np.arange(3)).finding[0]
-    'larger'
-    """
-    rows = [(*key, *over_artists(values, artists)) for key, values in differences.items()]
-    table = pd.DataFrame(rows, columns=["this", "that", "difference", "ci_low", "ci_high"])
+
+def contrasts(differences: Mapping[tuple, np.ndarray], resampling: Resampling, *settings: str) -> pd.DataFrame:
+    """Tabulate resampled differences, keyed by (*settings, this, that), with a word for what each interval shows."""
+    table = estimates(differences, resampling, [*settings, "this", "that", "difference"])
     return table.assign(
         finding=np.select([table.ci_low > 0, table.ci_high < 0], ["larger", "smaller"], "not clearly different")
     )
 
 
-def by_genre(corpus: Corpus, values: Mapping[str, np.ndarray], name: str) -> pd.DataFrame:
-    """Average each comparison's per-track values within the twelve commonest genres that have ten tracks."""
-    common = pd.Series(corpus.with_genres(at_least=10).genres).value_counts().index[:12]
-    genres, artists = corpus.genres, corpus.artists
-    rows = [
-        (genre, comparison, *over_artists(each[genres == genre], artists[genres == genre]))
-        for genre in sorted(common)
-        for comparison, each in values.items()
-    ]
-    return pd.DataFrame(rows, columns=["genre", "comparison", name, "ci_low", "ci_high"])
+def duplicates(corpus: Corpus) -> list[tuple[int, int]]:
+    """Return the pairs of tracks that sound the same, each as the earlier track and the later."""
+    timbre = profile.at_level(corpus.load(PROFILE), 80, profile.PARTS["timbre"])
+    pairs_found = []
+    for first in range(0, len(timbre), 512):
+        rows, others = np.nonzero(sound_the_same(timbre[first : first + 512], timbre[first:]))
+        pairs_found += [(first + a, first + b) for a, b in zip(rows.tolist(), others.tolist(), strict=True) if a < b]
+    return pairs_found
+
+
+def common_genres(corpus: Corpus) -> list[str]:
+    """Return the twelve commonest genres that have ten tracks. Two are needed."""
+    return sorted(pd.Series(corpus.with_genres(at_least=10).genres).value_counts().index[:12])
 
 
 def shift_summary(compared: Mapping[str, tuple[Map, Map]], *, radius: float = 1, n_clusters: int = 5) -> pd.DataFrame:
