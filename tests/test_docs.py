@@ -4,7 +4,6 @@ import re
 import shlex
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from signals import save_mp3, tune
@@ -41,10 +40,3 @@ def test_the_library_examples_give_the_shapes_that_they_state(tmp_path, monkeypa
 def test_the_playlist_examples_list_songs(sonemap):
     for line in blocks("docs/playlists.md", "sh")[0].splitlines():
         assert sonemap(*shlex.split(line)[1:]).stdout.count(".mp3") >= 5
-
-
-def test_the_readmes_table_is_the_committed_result():
-    table2, floors = (pd.read_csv(ROOT / f"figures/emotify/{name}.csv") for name in ("terrell_table2", "level_floors"))
-    ten, readme = table2[table2.n_songs == 10], PAGES[0].read_text(encoding="utf-8")
-    for values in (ten.published, ten.reproduced, floors[floors.floor == 0.0054].change):
-        assert " | ".join(f"{value:.0f}" for value in values) in readme

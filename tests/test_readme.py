@@ -1,0 +1,121 @@
+"""Every number in the README's findings comes from a committed table, and so does every comparison."""
+
+import re
+
+import pandas as pd
+
+from committed import FIGURES
+
+README = (FIGURES.parent / "README.md").read_text(encoding="utf-8")
+FINDINGS = " ".join(README[README.index("## Findings") : README.index("## Limits")].split())
+# Links, and numbers that name a setting or an item of a paper rather than a result.
+NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|95 %|32 kbit/s|(Table|Fig\.) \d"
+
+
+def table(name, where="index == index", corpus="emotify"):
+    return pd.read_csv(FIGURES / corpus / f"{name}.csv").query(where)
+
+
+def one(name, where, column):
+    return table(name, where)[column].item()
+
+
+def span(values):
+    return f"{min(values):.0f} to {max(values):.0f}"
+
+
+def three(values):
+    return "{:.0f}, {:.0f} and {:.0f}".format(*values)
+
+
+def verdict(claim):
+    return one("verdicts", f"claim.str.startswith({claim!r})", "verdict")
+
+
+def level_findings():
+    yield " | ".join(f"{value:.0f}" for value in table("terrell_table2", "n_songs == 10").published)
+    for floor in (1e-30, 0.0054):
+        rows = table("level_floors", f"floor == {floor}").itertuples()
+        yield " | ".join(f"{row.change:.0f} ({row.ci_low:.0f} to {row.ci_high:.0f})" for row in rows)
+    controls = [table(name).set_index("control").change for name in ("level_controls", "level_controls_threshold")]
+    assert all(
+        1.8 < change["level, even seconds"].mean() / change["alternate seconds"].mean() < 2.3 for change in controls
+    )
+    yield "replaces {} %, or {} % with the floor".format(*(span(change["alternate seconds"]) for change in controls))
+
+    logs = table("level_specifications", "compression.str.startswith('log')")
+    yield f"Over {len(logs) // 3} choices of encoding, floor and bands, the change runs from {span(logs.playlist)} %"
+    assert verdict("Level matters more") == "holds"
+    order = table(
+        "level_specification_claims", "compression.str.startswith('log') and claim.str.contains('changes most')"
+    )
+    yield "holds under {holds} and is refuted under {does not hold}".format_map(order.verdict.value_counts())
+    linear = table("level_specifications", "compression.str.startswith('none') and comparison == '80 vs 120'")
+    yield f"changes only {span(linear.playlist)} %"
+
+    refuted = table("level_specification_claims", "verdict == 'does not hold'")
+    refuted = refuted[refuted.claim.str.contains("divergence grows|triplets|Table 2|changes most")]
+    assert refuted.groupby(["encoding", "compression", "bands"]).ngroups == len(table("level_specifications")) // 3
+    means = (
+        table("level_encodings", "compression == 'log' and bands == 'default'").set_index("encoding").mean_divergence
+    )
+    yield f"on our files ({three(means['as supplied'])})"
+    yield f"like the paper's ({three(means['32 kbit/s'])})"
+
+    falls = -table("level_mechanism_contrasts", "over == 'all pairs of levels'").set_index(["floor", "this"]).difference
+    low, high = (falls[floor][["no threshold", "no compression", "no spread"]] for floor in (1e-30, 0.0054))
+    yield "takes {:.0f} points from the effect, compression {:.0f} and spread of excitation {:.0f}".format(*low)
+    yield f"at threshold, {three(high)}"
+    at_80 = table("level_audibility", "level_db_spl == 80").set_index("measure").value
+    yield f"the {100 - at_80['audible']:.0f} % of the spectrogram"
+    yield f"replaces {at_80['changed by the floor']:.0f} % of a playlist"
+
+
+def map_findings():
+    gaps = table("mayer_table1", corpus="ismirgenre").eval("abs(reproduced - published)")
+    yield f"within {gaps.max():.2f} points in all {len(gaps)} cells"
+    yield f"costs {span(-table('artist_filter_contrasts').difference)} points"
+
+    moved = table("feature_changes", "scaling == 'default'").set_index(["music", "feature_set", "change"]).distance
+    assert verdict("RP follows rhythm") == verdict("SSD groups by instrument") == "holds"
+    yield f"moves RP by {moved['real', 'RP', 'order of frames']:.0f} %"
+    yield f"and SSD by {moved['real', 'SSD', 'order of frames']:.0f} %"
+    yield f"moves SSD by {moved['synthetic', 'SSD', 'instrument']:.0f} %"
+    yield f"another tempo by {moved['synthetic', 'SSD', 'tempo']:.0f} %"
+
+    before = one("map_measures", "measure == 'before mapping' and map == 'MARSYAS' and scaling == 'z-scores'", "value")
+    after = table("map_measures", "measure == 'genre agreement'").set_index(["map", "scaling"]).value
+    assert verdict("RP maps cluster genres better than MARSYAS") == "not settled"
+    yield f"{before:.0f} % of a track's neighbours share its genre before mapping and {after['MARSYAS', 'z-scores']:.0f} %"
+    yield f"RP's maps have {after['RP', 'z-scores']:.0f} %"
+    yield f"RH's {after['RH', 'z-scores']:.0f} %"
+    yield f"alone has {after['power alone', 'raw']:.0f} %, and chance {after['chance', 'raw']:.0f} %"
+
+    borders = table("map_contrasts", "scaling == 'default' and this == 'RP' and that == 'inside'")
+    plain, within = borders.itertuples()
+    assert verdict("Maps are unstable") == "not settled"
+    text = f"{plain.difference:+.1f} points fall to {within.difference:+.1f} ({within.ci_low:+.1f} to {within.ci_high:+.1f})"
+    yield text.replace("-", "−")
+
+    excess = one("map_differences", "this == 'RP' and that == 'SSD'", "excess")
+    yield f"differ in {excess:.0f} points more"
+    by_floor = (span(part.excess) for _, part in table("level_map_excess").groupby("floor"))
+    yield "gives {} points, or {} with the floor".format(*by_floor)
+    assert (table("map_contrasts", "this == 'RP to SSD+RH' and that == 'RP to RH'").difference > 0).all()
+
+
+def playlist_findings():
+    genre = table("playlist_quality", "measure == 'genre' and level_db_spl == 80").set_index("method").value
+    yield f"{genre['best']:.1f} % of our neighbours"
+    yield f"against {genre['paper']:.1f} % for the paper's method"
+    yield f"{genre['paper, floor at threshold']:.1f} % with its floor at threshold, and {genre['MFCC']:.1f} % for MFCCs"
+
+
+def test_the_findings_hold_no_number_but_those_of_the_tables():
+    rest, wrong = FINDINGS, []
+    for phrase in (*level_findings(), *map_findings(), *playlist_findings()):
+        if phrase not in rest:
+            wrong.append(phrase)
+        rest = rest.replace(phrase, "…", 1)
+    assert wrong == []
+    assert re.findall(r".{0,30}\d.{0,10}", re.sub(NAMES, "", rest)) == []
