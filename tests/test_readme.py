@@ -9,7 +9,7 @@ from committed import FIGURES
 README = (FIGURES.parent / "README.md").read_text(encoding="utf-8")
 FINDINGS = " ".join(README[README.index("## Findings") : README.index("## Limits")].split())
 # Links, and numbers that name a setting or an item of a paper rather than a result.
-NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|95 %|32 kbit/s|(Table|Fig\.) \d"
+NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|95 %|32 kbit/s MP3s|(Table|Fig\.) \d"
 
 
 def table(name, where="index == index", corpus="emotify"):
@@ -86,7 +86,8 @@ def map_findings():
     before = one("map_measures", "measure == 'before mapping' and map == 'MARSYAS' and scaling == 'z-scores'", "value")
     after = table("map_measures", "measure == 'genre agreement'").set_index(["map", "scaling"]).value
     assert verdict("RP maps cluster genres better than MARSYAS") == "not settled"
-    yield f"{before:.0f} % of a track's neighbours share its genre before mapping and {after['MARSYAS', 'z-scores']:.0f} %"
+    yield f"{before:.0f} % of a track's neighbours share its genre before mapping"
+    yield f"and {after['MARSYAS', 'z-scores']:.0f} % after"
     yield f"RP's maps have {after['RP', 'z-scores']:.0f} %"
     yield f"RH's {after['RH', 'z-scores']:.0f} %"
     yield f"alone has {after['power alone', 'raw']:.0f} %, and chance {after['chance', 'raw']:.0f} %"
@@ -94,8 +95,8 @@ def map_findings():
     borders = table("map_contrasts", "scaling == 'default' and this == 'RP' and that == 'inside'")
     plain, within = borders.itertuples()
     assert verdict("Maps are unstable") == "not settled"
-    text = f"{plain.difference:+.1f} points fall to {within.difference:+.1f} ({within.ci_low:+.1f} to {within.ci_high:+.1f})"
-    yield text.replace("-", "−")
+    yield f"{plain.difference:+.1f} points fall to {within.difference:+.1f}"
+    yield f"({within.ci_low:+.1f} to {within.ci_high:+.1f})".replace("-", "−")
 
     excess = one("map_differences", "this == 'RP' and that == 'SSD'", "excess")
     yield f"differ in {excess:.0f} points more"
