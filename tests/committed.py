@@ -20,10 +20,15 @@ DERIVED_WORDS = ("finding", "choices", "reproduced")
 NAMES = ("floor", "published", "tolerance", "tracks", "artists")  # numbers that are not results, like any level or n_*
 
 EXACT, POINTS, SEEDS, RELATIVE = {"rtol": 1e-9}, {"atol": 0.5}, {"atol": 3}, {"rtol": 5e-3, "atol": 1e-4}
+CORRELATION, CORRELATION_OVER_SEEDS = {"atol": 0.005}, {"atol": 0.05}
 UNITS = {  # by table, where results are not in per cent or points
     "loudness_examples": RELATIVE,  # sone, phon and dB
     "terrell_divergences": RELATIVE,
     "playlist_order": {"atol": 0.01},  # doublings
+    "listener_timbre_weights": RELATIVE,
+    **dict.fromkeys(("listener_emotions", "listener_emotions_within_genres"), CORRELATION),
+    **dict.fromkeys(("listener_emotion_contrasts", "listener_emotion_leads"), CORRELATION),
+    **dict.fromkeys(("listener_maps", "listener_map_leads"), CORRELATION_OVER_SEEDS),
 }
 
 

@@ -11,12 +11,13 @@ from committed import FIGURES, assert_same_table
 from sonemap.corpus.collection import Corpus
 from sonemap.errors import SonemapError
 from sonemap.paper import verdicts
-from sonemap.paper.claims import classification, level, maps
+from sonemap.paper.claims import classification, level, listeners, maps
 from sonemap.paper.claims.rules import DEPENDS, FAILS, HOLDS, UNKNOWN, UNSETTLED, above
 from sonemap.paper.published import published
 
 CLAIMS = [claim for claims in verdicts.CLAIMS.values() for claim in claims]
 PAIRS, RHYTHM, LEVELS = ["40 vs 80", "40 vs 120", "80 vs 120"], ["RP", "RH", "SSD"], ["40", "80", "120"]
+EXTREMES = ["paper at 40 dB", "paper at 120 dB"]
 
 
 def table(values, margin=1.0, **keys):
@@ -93,6 +94,10 @@ CASES = {
         (-39, 2, -17),
     ),
     level.effect_depends_on_genre: (rows(this="most distinct genre", that="other genres"), (-9,), (0.5,)),
+    listeners.beats_mfccs_on_emotions: (rows(margin=0.05, this="paper", that="mfcc"), (0.1,), (-0.15,)),
+    listeners.beats_mfccs_on_timbre: (rows(this="paper", that="mfcc"), (3,), (-3,)),
+    listeners.listening_level_suits_emotions: (rows(margin=0.05, this="paper", that=EXTREMES), (0.1, 0.1), (0.1, -0.1)),
+    listeners.listening_level_suits_timbre: (rows(this="paper", that=EXTREMES), (3, 3), (-3, 3)),
     classification.rh_and_ssd_as_published: (table_i("rh", "ssd"), (0.7,), (1.2,)),
     classification.rp_as_published: (table_i("rp"), (-0.7,), (-1.2,)),
     classification.marsyas_and_chroma_as_published: (table_i("marsyas", "chroma"), (0,), (3,)),
@@ -235,7 +240,8 @@ def test_a_damaged_table_is_an_error(emotify, tmp_path, damage, message):
 
 def test_what_a_corpus_lacks_is_neither_upheld_nor_refuted(emotify):
     def judged(corpus):
-        return verdicts.verdicts(FIGURES / "emotify", corpus).set_index("claim").verdict
+        verdict = verdicts.verdicts(FIGURES / "emotify", corpus).set_index("claim").verdict
+        return verdict[~verdict.index.str.endswith("timbre")]  # those rest on no corpus
 
     without_rp = judged(
         Corpus(

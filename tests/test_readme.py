@@ -5,11 +5,12 @@ import re
 import pandas as pd
 
 from committed import FIGURES
+from sonemap.listeners import emotions
 
 README = (FIGURES.parent / "README.md").read_text(encoding="utf-8")
 FINDINGS = " ".join(README[README.index("## Findings") : README.index("## Limits")].split())
 # Links, and numbers that name a setting or an item of a paper rather than a result.
-NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|95 %|32 kbit/s MP3s|(Table|Fig\.) \d"
+NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|21 experiments|95 %|32 kbit/s MP3s|(Table|Fig\.) \d"
 
 
 def table(name, where="index == index", corpus="emotify"):
@@ -105,6 +106,25 @@ def map_findings():
     assert (table("map_contrasts", "this == 'RP to SSD+RH' and that == 'RP to RH'").difference > 0).all()
 
 
+def listener_findings():
+    r = table("listener_emotions", "level_db_spl == 80 or level_db_spl.isna()").set_index("method").agreement
+    assert "holds" not in (verdict("ASCCs are more perceptually relevant than MFCCs: " + of) for of in ("emo", "tim"))
+    yield f"{pd.read_csv(emotions.COUNTS).listeners.sum():,} judgements"
+    yield f"r = {r['paper']:.2f}, against {r['mfcc']:.2f} for MFCCs"
+    yield f"it has {r['paper, floor at threshold']:.2f}"
+    yield f"recommender has {r['best']:.2f}"
+    assert set(table("listener_emotion_leads", "that == 'best at 120 dB'").finding) == {"not clearly different"}
+    yield f"ceiling is {r['ceiling']:.2f}"
+
+    timbre = table("listener_timbre").fillna({"level_db_spl": 0}).set_index(["method", "level_db_spl"]).agreement
+    lead, over_mel = table("listener_timbre_leads").itertuples()
+    assert over_mel.finding == "not clearly different"
+    yield f"orders {timbre['paper', 80]:.1f} % of pairs as listeners did, against {timbre['mfcc', 0]:.1f} %"
+    yield f"reaches {timbre['descriptors', 70]:.1f} %"
+    yield f"{lead.difference:.1f} points ({lead.ci_low:.1f} to {lead.ci_high:.1f}) above"
+    yield f"reach {timbre['descriptors of a mel spectrogram', 0]:.1f} %"
+
+
 def playlist_findings():
     genre = table("playlist_quality", "measure == 'genre' and level_db_spl == 80").set_index("method").value
     yield f"{genre['best']:.1f} % of our neighbours"
@@ -114,7 +134,7 @@ def playlist_findings():
 
 def test_the_findings_hold_no_number_but_those_of_the_tables():
     rest, wrong = FINDINGS, []
-    for phrase in (*level_findings(), *map_findings(), *playlist_findings()):
+    for phrase in (*level_findings(), *listener_findings(), *map_findings(), *playlist_findings()):
         if phrase not in rest:
             wrong.append(phrase)
         rest = rest.replace(phrase, "…", 1)

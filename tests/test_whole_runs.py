@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import messy
-from committed import assert_as_committed
+from committed import FIGURES, assert_as_committed, assert_same_table
 from plain_model import plain_spectrogram
 from sonemap import open_corpus
 from sonemap.corpus import audio
@@ -94,6 +94,14 @@ def test_the_map_papers_own_features(real_data, tmp_path):
     assert len(table) == 8
     np.testing.assert_allclose(table.reproduced, table.published, atol=1)
     assert_as_committed(tmp_path, "ismirgenre")
+
+
+def test_the_timbre_folder_gives_the_scores_that_ship(real_data, sonemap, tmp_path):
+    sonemap("figures", "--only", "listeners", "-p", "timbre_folder", real_data / "listeners/timbre", "--out", tmp_path)
+    assert "computed just now" in (tmp_path / "notebooks/16_listeners.ipynb").read_text(encoding="utf-8")
+    for path in tmp_path.glob("listener_timbre*.csv"):
+        assert_same_table(pd.read_csv(path), pd.read_csv(FIGURES / "emotify" / path.name), path.stem)
+    assert (tmp_path / "listener_timbre.csv").exists()
 
 
 def test_every_kind_of_file_beside_a_few_hundred_good_ones(real_data, tmp_path):

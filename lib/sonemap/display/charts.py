@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sonemap.display.colours import BLACK, PALETTE
+from sonemap.display.colours import BLACK, GREY, PALETTE
 from sonemap.display.style import MARKERS, panels
 
 
@@ -18,6 +18,22 @@ def curve(ax: Axes, table: pd.DataFrame, x: str, y: str, *, look: int = 0, label
     ax.fill_between(table[x], table.ci_low, table.ci_high, color=colour, alpha=0.2, linewidth=0)
     ax.plot(table[x], table[y], marker=MARKERS[look % len(MARKERS)], markersize=3, color=colour, label=label)
     ax.grid(True)
+
+
+def against_level(
+    ax: Axes, table: pd.DataFrame, curves: Sequence[str], blind: Sequence[str], *, bands: bool = False, key: bool = True
+) -> None:
+    """Draw some methods' agreement against level, and others that are `blind` to it as flat lines."""
+    ax.axvspan(60, 90, color=GREY, alpha=0.12, linewidth=0)
+    for look, method in enumerate(curves):
+        rows = table[table.method == method]
+        curve(ax, rows if bands else rows.assign(ci_low=np.nan), "level_db_spl", "agreement", look=look, label=method)
+    for method, dashes in zip(blind, ("--", ":"), strict=False):
+        value = table.agreement[table.method == method].item()
+        ax.axhline(value, color=BLACK, linestyle=dashes, linewidth=1, label=method.replace("mfcc", "MFCC"))
+    ax.set_xlabel("Peak level (dB SPL)")
+    if key:
+        ax.legend(loc="lower center", ncols=2)
 
 
 def dots(

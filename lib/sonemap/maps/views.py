@@ -30,6 +30,12 @@ def comparison(main: Map, others: Sequence[Map], *, threshold: float = 0) -> tup
     return moments[0], moments[1]
 
 
+def unit_means(som: Map, values: np.ndarray) -> np.ndarray:
+    """Return the mean of one value for each item over each unit, shape (width, height); NaN with under two items."""
+    totals = np.bincount(som.units, values, som.hits.size).reshape(som.shape)
+    return totals / np.where(som.hits > 1, som.hits, np.nan)
+
+
 def u_matrix(som: Map) -> np.ndarray:
     """Return the mean distance from each unit's weights to those of its four neighbours. Ridges divide clusters."""
     total, count = np.zeros((2, *som.shape))

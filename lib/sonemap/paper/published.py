@@ -1,4 +1,4 @@
-"""The papers' own numbers, which live in ``data/published.csv`` and nowhere else."""
+"""Published numbers, which live in ``data/published.csv`` and nowhere else."""
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ _KEYS = {
     "terrell_causes": {"row": "n_songs", "column": "cause"},
     "terrell_fig5": {"row": "n_songs", "column": "end"},
     "mayer_table1": {"row": "feature_set", "column": "classifier"},
+    "timbre_benchmark": {"column": "method"},
     "mayer_genres": {"column": "genre"},
 }
 

@@ -13,12 +13,13 @@ from sonemap.corpus.collection import Corpus
 from sonemap.errors import NotApplicable, SonemapError
 from sonemap.features import plan
 from sonemap.features.table import title
-from sonemap.paper.claims import classification, level, maps
+from sonemap.listeners import emotions
+from sonemap.paper.claims import classification, level, listeners, maps
 from sonemap.paper.claims.rules import FAILS, HOLDS, UNKNOWN, UNSETTLED, Claim, Needs, across_choices
 from sonemap.paper.published import published
 from sonemap.paper.summaries import common_genres
 
-CLAIMS = {"Terrell et al.": level.CLAIMS, "Mayer et al.": [*classification.CLAIMS, *maps.CLAIMS]}
+CLAIMS = {"Terrell et al.": [*level.CLAIMS, *listeners.CLAIMS], "Mayer et al.": [*classification.CLAIMS, *maps.CLAIMS]}
 LEAST_ARTISTS = 20  # with fewer, an interval rests on too few independent cases
 
 
@@ -60,6 +61,8 @@ def judge(claim: Claim, folder: Path, corpus: Corpus) -> dict[str, str]:
 
 def lacking(needs: Needs, corpus: Corpus) -> str:
     """Name what the corpus lacks, or return an empty string."""
+    if not needs.tracks:
+        return ""
     sample = corpus.sample(plan.CONTROL_TRACKS)  # the smallest that any notebook judges by
     if needs.audio and corpus.store is None:
         return "audio"
@@ -69,6 +72,8 @@ def lacking(needs: Needs, corpus: Corpus) -> str:
         return "ISMIRgenre"
     if len(corpus) < needs.tracks or len(set(sample.artists)) < LEAST_ARTISTS:
         return f"{needs.tracks} tracks and {LEAST_ARTISTS} artists"
+    if needs.emotions and len(emotions.rated_tracks(corpus)) < needs.tracks:
+        return f"{needs.tracks} of Emotify's tracks"
     try:
         genres = common_genres(sample) if needs.genres else []
     except NotApplicable:

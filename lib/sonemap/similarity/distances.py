@@ -74,3 +74,15 @@ def kl_divergences(gaussians: np.ndarray) -> Distances:
     one = np.ones_like(own)
     left, right = [v + m * m, 1 / v, m, m / v, own, one], [1 / v, v + m * m, -2 * m / v, -2 * m, one, own]
     return Distances(np.hstack(left), np.hstack(right))
+
+
+def squared_euclidean(vectors: np.ndarray) -> Distances:
+    """Return |x - y|² between vectors of shape (n_tracks, size), as |x|² + |y|² - 2 x·y.
+
+    >>> squared_euclidean(np.array([[0.0, 0.0], [3.0, 4.0]])).rows([0])
+    array([[ 0., 25.]])
+    """
+    x = vectors - vectors.mean(axis=0, dtype=np.float64)
+    squares = np.vecdot(x, x)[:, None]
+    one = np.ones_like(squares)
+    return Distances(np.hstack([x, squares, one]), np.hstack([-2 * x, one, squares]))

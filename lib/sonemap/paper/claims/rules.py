@@ -39,7 +39,8 @@ class Needs:
     genres: bool = False
     genre: str = ""  # one in particular
     ismirgenre: bool = False
-    tracks: int = 100
+    emotions: bool = False  # the tracks whose listeners were asked
+    tracks: int = 100  # 0 for a claim that does not rest on the corpus
 
 
 @dataclass(frozen=True)
