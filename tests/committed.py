@@ -25,6 +25,7 @@ UNITS = {  # by table, where results are not in per cent or points
     "loudness_examples": RELATIVE,  # sone, phon and dB
     "terrell_divergences": RELATIVE,
     "playlist_order": {"atol": 0.01},  # doublings
+    "level_specification_fits": {"atol": 1},  # per cent of a thousand draws
     "listener_timbre_weights": RELATIVE,
     **dict.fromkeys(("listener_emotions", "listener_emotions_within_genres"), CORRELATION),
     **dict.fromkeys(("listener_emotion_contrasts", "listener_emotion_leads"), CORRELATION),

@@ -17,6 +17,7 @@ from sonemap.paper.published import published
 
 CLAIMS = [claim for claims in verdicts.CLAIMS.values() for claim in claims]
 PAIRS, RHYTHM, LEVELS = ["40 vs 80", "40 vs 120", "80 vs 120"], ["RP", "RH", "SSD"], ["40", "80", "120"]
+BORDERS = ["instability in mixed areas, within genres", "instability in a minority, within genres"]
 EXTREMES = ["paper at 40 dB", "paper at 120 dB"]
 
 
@@ -129,9 +130,9 @@ CASES = {
     ),
     maps.marsyas_is_as_stable_as_rp: (rows(measure="instability", this="MARSYAS", that="RP"), (-1,), (8,)),
     maps.borders_are_unstable: (
-        rows(measure="instability at borders, within genres", this=["RP", "MARSYAS"], that="inside"),
-        (6, 9),
-        (-2, 9),
+        rows(measure=BORDERS, this=["RP", "MARSYAS"], that="elsewhere"),
+        (6, 9, 4, 7),
+        (6, 9, -3, 7),
     ),
     maps.sets_differ_more_than_seeds: (
         rows(measure="change", this="RP to SSD", that=["RP to RP", "SSD to SSD"]),
@@ -139,7 +140,7 @@ CASES = {
         (-2, 9),
     ),
     maps.ssd_and_rh_add_up_to_rp: (
-        rows(measure="change", this="RP to SSD+RH", that=["RP to SSD", "RP to RH"]),
+        rows(measure="change", this="RP to the better join", that=["RP to SSD", "RP to RH"]),
         (-6, -4),
         (-6, 4),
     ),

@@ -182,6 +182,12 @@ def test_a_genres_area_and_spread():
     assert layout == pytest.approx({"area": 100 * 2 / 3, "spread": 100 * 1 / (15 / 6)})
 
 
+def test_a_stray_inside_another_genre_is_in_a_minority_but_not_in_a_mixed_area():
+    maps, labels = ensemble.Ensemble(np.zeros((1, 5, 2), int)), np.array(["a", "a", "a", "a", "b"])
+    assert genres.genre_agreement(maps.together, labels, np.arange(5))[4] == 0
+    assert genres.largest_genre_share(maps.together, labels, np.arange(5)).tolist() == [75, 75, 75, 75, 100]
+
+
 def test_a_border_effect_that_is_only_a_genres_vanishes_within_genres():
     genre = np.repeat(["mixed", "pure"], 10)
     agreement = np.array([10.0] * 8 + [90] * 2 + [10] * 2 + [90] * 8)

@@ -10,7 +10,7 @@ from sonemap.listeners import emotions
 README = (FIGURES.parent / "README.md").read_text(encoding="utf-8")
 FINDINGS = " ".join(README[README.index("## Findings") : README.index("## Limits")].split())
 # Links, and numbers that name a setting or an item of a paper rather than a result.
-NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|21 experiments|95 %|32 kbit/s MP3s|(Table|Fig\.) \d"
+NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|25 tracks|21 experiments|95 %|32 kbit/s MP3s|(Table|Fig\.) \d"
 
 
 def table(name, where="index == index", corpus="emotify"):
@@ -54,9 +54,11 @@ def level_findings():
     linear = table("level_specifications", "compression.str.startswith('none') and comparison == '80 vs 120'")
     yield f"changes only {span(linear.playlist)} %"
 
-    refuted = table("level_specification_claims", "verdict == 'does not hold'")
-    refuted = refuted[refuted.claim.str.contains("divergence grows|triplets|Table 2|changes most")]
-    assert refuted.groupby(["encoding", "compression", "bands"]).ngroups == len(table("level_specifications")) // 3
+    fits = table("level_specification_fits")
+    assert not fits[["Fig. 3", "Table 1", "Table 2"]].all(axis=1).any()
+    yield f"in {fits[fits['Table 1'] & fits['Table 2']].draws_like_fig_3.max():.0f} % of such draws"
+    rises = table("level_specification_claims", "claim.str.startswith('The mean divergence') and verdict == 'holds'")
+    yield f"rises under only {len(rises)} of"
     means = (
         table("level_encodings", "compression == 'log' and bands == 'default'").set_index("encoding").mean_divergence
     )
@@ -79,8 +81,10 @@ def map_findings():
 
     moved = table("feature_changes", "scaling == 'default'").set_index(["music", "feature_set", "change"]).distance
     assert verdict("RP follows rhythm") == verdict("SSD groups by instrument") == "holds"
-    yield f"moves RP by {moved['real', 'RP', 'order of frames']:.0f} %"
-    yield f"and SSD by {moved['real', 'SSD', 'order of frames']:.0f} %"
+    yield f"moves RP by {moved['real', 'RP', 'tempo']:.0f} %"
+    yield f"and SSD by {moved['real', 'SSD', 'tempo']:.0f} %"
+    assert abs(moved["real", "SSD", "tempo"] - moved["real", "SSD", "tempo there and back"]) < 2
+    yield f"melody by {moved['synthetic', 'SSD', 'melody']:.0f} %"
     yield f"moves SSD by {moved['synthetic', 'SSD', 'instrument']:.0f} %"
     yield f"another tempo by {moved['synthetic', 'SSD', 'tempo']:.0f} %"
 
@@ -93,17 +97,21 @@ def map_findings():
     yield f"RH's {after['RH', 'z-scores']:.0f} %"
     yield f"alone has {after['power alone', 'raw']:.0f} %, and chance {after['chance', 'raw']:.0f} %"
 
-    borders = table("map_contrasts", "scaling == 'default' and this == 'RP' and that == 'inside'")
-    plain, within = borders.itertuples()
-    assert verdict("Maps are unstable") == "not settled"
-    yield f"{plain.difference:+.1f} points fall to {within.difference:+.1f}"
-    yield f"({within.ci_low:+.1f} to {within.ci_high:+.1f})".replace("-", "−")
+    spread = table("map_genres", "measure == 'spread'", "ismirgenre").set_index(["map", "genre"]).value
+    assert spread["SSD"].idxmax() == "world"
+    yield f"Classical's tracks lie {spread['SSD', 'classical']:.0f} %"
+    yield f"World's {spread['SSD', 'world']:.0f} %"
+    yield f"Electronic ({spread['RH', 'electronic']:.0f} %) is about as scattered as World ({spread['RH', 'world']:.0f} %)"
+
+    borders = table("map_contrasts", "scaling == 'default' and this in ('RP', 'MARSYAS') and that == 'elsewhere'")
+    for row in borders[borders.measure.str.endswith("within genres")].itertuples():
+        yield f"{row.difference:.1f} ({row.ci_low:.1f} to {row.ci_high:.1f})".replace("-", "−")
 
     excess = one("map_differences", "this == 'RP' and that == 'SSD'", "excess")
     yield f"differ in {excess:.0f} points more"
     by_floor = (span(part.excess) for _, part in table("level_map_excess").groupby("floor"))
     yield "gives {} points, or {} with the floor".format(*by_floor)
-    assert (table("map_contrasts", "this == 'RP to SSD+RH' and that == 'RP to RH'").difference > 0).all()
+    assert "smaller" not in set(table("map_contrasts", "that == 'RP to RH'").finding)
 
 
 def listener_findings():

@@ -26,6 +26,8 @@ def scale(vectors: np.ndarray, method: str, *, like: np.ndarray | None = None) -
     return (vectors - origin) / np.where(width > 0, unit, np.inf)
 
 
-def join(sets: Sequence[np.ndarray]) -> np.ndarray:
-    """Put sets side by side, each with a total variance of 1, so that the longer one does not decide the map."""
-    return np.hstack([vectors / (np.sqrt(vectors.var(axis=0).sum()) or 1) for vectors in sets])
+def join(sets: Sequence[np.ndarray], variances: Sequence[float] | None = None) -> np.ndarray:
+    """Put sets side by side, each with a total variance of 1 or as given, so that length does not decide a map."""
+    variances = variances or [1] * len(sets)
+    spreads = [np.sqrt(vectors.var(axis=0).sum() / wanted) for vectors, wanted in zip(sets, variances, strict=True)]
+    return np.hstack([vectors / (spread or 1) for vectors, spread in zip(sets, spreads, strict=True)])

@@ -11,6 +11,7 @@ from sonemap import data
 from sonemap.corpus import named
 from sonemap.corpus.collection import Corpus
 from sonemap.errors import NotApplicable
+from sonemap.maps.genres import within
 from sonemap.similarity.distances import Distances
 from sonemap.similarity.neighbours import nearest
 
@@ -85,15 +86,3 @@ def ceiling(first_panel: np.ndarray, second_panel: np.ndarray, genres: np.ndarra
     genres = np.zeros(len(first_panel)) if genres is None else genres
     r = np.maximum(correlation(within(genres, first_panel), within(genres, second_panel)), 0)
     return float(np.sqrt(2 * r / (1 + r)).mean())
-
-
-def within(genres: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Subtract each genre's mean from its tracks' values.
-
-    >>> within(np.array(["a", "a", "b"]), np.array([[1.0], [3.0], [7.0]])).ravel()
-    array([-1.,  1.,  0.])
-    """
-    centred = values.astype(float)
-    for genre in np.unique(genres):
-        centred[genres == genre] -= values[genres == genre].mean(axis=0)
-    return centred

@@ -1,7 +1,6 @@
 """How well genres gather, on maps and before any map is made. An empty string marks a track with no genre."""
 
 import numpy as np
-import pandas as pd
 from scipy.spatial.distance import cdist
 
 from sonemap.maps.ensemble import Ensemble, per_cent
@@ -57,18 +56,35 @@ def genre_layout(maps: Ensemble, members: np.ndarray) -> dict[str, float]:
     }
 
 
-def border_effect(instability: np.ndarray, agreement: np.ndarray, genres: np.ndarray | None = None) -> float:
-    """Return how much less stable a track is where its own genre is a minority round it, in points.
+def largest_genre_share(together: np.ndarray, genres: np.ndarray, artists: np.ndarray) -> np.ndarray:
+    """Return the per cent of each track's neighbours by other artists that have the commonest genre among them."""
+    counted = together * (artists[:, None] != artists)
+    by_genre = np.array([counted[:, genres == genre].sum(axis=1) for genre in np.unique(genres[genres != ""])])
+    return np.where(genres != "", per_cent(by_genre.max(axis=0, initial=0), by_genre.sum(axis=0)), np.nan)
 
-    Some genres are both more mixed and less stable than others. Given `genres`, tracks are compared only within their
-    own genre, by least squares with a mean for each.
+
+def border_effect(instability: np.ndarray, share: np.ndarray, genres: np.ndarray | None = None) -> float:
+    """Return how much less stable a track is at a border, in points. It is at one if its `share` is under 50 per cent.
+
+    That can be its `genre_agreement` or its `largest_genre_share`. Some genres are both more mixed and less stable than
+    others. Given `genres`, tracks are compared only within their own, by least squares with a mean for each.
 
     >>> border_effect(np.array([50.0, 52, 30, 32]), np.array([10, 20, 80, 90]))
     20.0
     """
-    tracks = pd.DataFrame({"instability": instability, "agreement": agreement})
-    tracks = tracks.assign(at_border=1.0 * (agreement < 50), genre="" if genres is None else genres).dropna()
-    values = tracks[["instability", "at_border"]]
-    within = values - values.groupby(tracks.genre).transform("mean")
-    variation = within.at_border @ within.at_border
-    return float(within.at_border @ within.instability / variation) if variation else np.nan
+    known = ~np.isnan(instability + share)
+    genres = np.zeros(len(share)) if genres is None else genres
+    at_border, instability = within(genres[known], np.column_stack([share < 50, instability])[known]).T
+    return float(at_border @ instability / (at_border @ at_border)) if at_border.any() else np.nan
+
+
+def within(genres: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Subtract each genre's mean from its tracks' values.
+
+    >>> within(np.array(["a", "a", "b"]), np.array([[1.0], [3.0], [7.0]])).ravel()
+    array([-1.,  1.,  0.])
+    """
+    centred = values.astype(float)
+    for genre in np.unique(genres):
+        centred[genres == genre] -= values[genres == genre].mean(axis=0)
+    return centred

@@ -1,6 +1,7 @@
 """Training a self-organising map: online with MiniSom, as in the paper, or by a fast batch method."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -199,13 +200,14 @@ def _smoothed_means(items: np.ndarray, units: np.ndarray, shape: tuple[int, int]
     """Return each unit's Gaussian-weighted mean of the items. The Gaussian separates into x and y."""
     n_units = shape[0] * shape[1]
     members = csc_array((np.ones(len(units), np.float32), units, np.arange(len(units) + 1)), (n_units, len(units)))
-    # The floor gives a unit far from all items the mean of the data, rather than 0 / 0.
-    along_x, along_y = (
-        np.maximum(np.exp(-0.5 * (np.subtract.outer(np.arange(n), np.arange(n)) / sigma) ** 2), 1e-12).astype(
-            np.float32
-        )
-        for n in shape
-    )
+    along_x, along_y = (_neighbourhood(n, sigma) for n in shape)
     sums = along_y @ (along_x @ (members @ items).reshape(shape[0], -1)).reshape(*shape, -1)
     counts = along_x @ np.bincount(units, minlength=n_units).reshape(shape).astype(np.float32) @ along_y
     return sums / counts[..., None]
+
+
+@lru_cache(maxsize=256)
+def _neighbourhood(n_units: int, sigma: float) -> np.ndarray:
+    """Return the Gaussian between the units of a row. Its floor spares a unit far from all items 0 / 0."""
+    apart = np.subtract.outer(np.arange(n_units), np.arange(n_units))
+    return np.maximum(np.exp(-0.5 * (apart / sigma) ** 2), 1e-12).astype(np.float32)

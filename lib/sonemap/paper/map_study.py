@@ -12,7 +12,7 @@ from sonemap.maps.ensemble import Ensemble, train_ensemble
 from sonemap.maps.som import default_shape
 
 N_SPLITS = 20
-SEEDS_IN_A_HALF = 4  # so few make the intervals a little wider than they need be, but never narrower
+SEEDS_IN_A_HALF = 12  # what the seeds add to the gap between halves widens the intervals, so more is better
 
 # The paper scales MARSYAS, and says nothing of the other sets. Each choice gives MARSYAS's scaling and the others'.
 # None is a set's own: raw for RP and RH, and z-scores for the rest.
@@ -51,7 +51,7 @@ class MapStudy:
         return self.resampling.each(lambda tracks: experiment(self.maps(tracks), tracks))
 
     def _train(self, tracks: np.ndarray) -> dict[Any, np.ndarray]:
-        n_seeds = self.n_seeds if len(tracks) == self.n_tracks else SEEDS_IN_A_HALF
+        n_seeds = self.n_seeds if len(tracks) == self.n_tracks else min(SEEDS_IN_A_HALF, self.n_seeds)
         positions = {}
         for at, (name, vectors) in enumerate(self.vectors.items()):
             first = self.seed + at * self.n_seeds

@@ -53,6 +53,22 @@ def contrasts(differences: Mapping[tuple, np.ndarray], resampling: Resampling, *
     )
 
 
+def samples_that_rise(matrices: Sequence[np.ndarray], *, normalised: bool = False, seed: int = 0) -> float:
+    """Return the per cent of random samples of 25 tracks that would give the level paper's Fig. 3.
+
+    That is, both the mean and the variance of their divergences rise from each matrix to the next. If `normalised`,
+    a sample's divergences in each matrix are first divided by the largest of them.
+    """
+    n_tracks = len(matrices[0])
+    drawn = np.random.default_rng(seed).random((1000, n_tracks)).argsort(axis=1)[:, :25]
+    first, second = np.triu_indices(drawn.shape[1], 1)
+    values = np.array([matrix[drawn[:, first], drawn[:, second]] for matrix in matrices])
+    if normalised:
+        values /= values.max(axis=2, keepdims=True)
+    steps = np.diff([values.mean(axis=2), values.var(axis=2)], axis=1)
+    return float(100 * (steps > 0).all(axis=(0, 1)).mean())
+
+
 def duplicates(corpus: Corpus) -> list[tuple[int, int]]:
     """Return the pairs of tracks that sound the same, each as the earlier track and the later."""
     timbre = profile.at_level(corpus.load(PROFILE), 80, profile.PARTS["timbre"])

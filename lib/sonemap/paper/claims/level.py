@@ -66,13 +66,13 @@ def triplets_change_by_about_30(table: pd.DataFrame) -> Finding:
 
 
 def playlists_differ_greatly(table: pd.DataFrame) -> Finding:
-    """For each pair of levels, over 45 % of ten songs change: the least in Table 2, which the paper calls large."""
+    """For each pair of levels, over 45 % of ten songs change: the least anywhere in Table 2, all called large."""
     rows = pick(table, measure="playlist", of=PAIRS)
     return Finding(per_cent(rows.value), above(rows, TABLE_2.published.min()))
 
 
 def playlists_change_as_in_table_2(table: pd.DataFrame) -> Finding:
-    """At ten songs, each pair of levels is within 10 points of the paper, whose own columns lie up to 10 apart."""
+    """At ten songs, each pair of levels is within 10 points, as far as the paper's neighbouring values lie apart."""
     rows = pick(table, measure="playlist", of=PAIRS)
     return Finding(per_cent(rows.value), between(rows, TEN_SONGS - 10, TEN_SONGS + 10))
 

@@ -76,8 +76,12 @@ def marsyas_is_as_stable_as_rp(table: pd.DataFrame) -> Finding:
 
 
 def borders_are_unstable(table: pd.DataFrame) -> Finding:
-    """For RP and for MARSYAS, tracks in a minority round them are less stable than others of their own genre."""
-    rows = pick(table, measure="instability at borders, within genres", this=["RP", "MARSYAS"], that="inside")
+    """For RP and for MARSYAS, tracks at a border are less stable than others of their own genre.
+
+    That must be so whether a border is where no genre has a majority, or where a track's own genre has none.
+    """
+    readings = [f"instability {where}, within genres" for where in ("in mixed areas", "in a minority")]
+    rows = pick(table, measure=readings, this=["RP", "MARSYAS"], that="elsewhere")
     return Finding(points(rows), above(rows))
 
 
@@ -88,8 +92,8 @@ def sets_differ_more_than_seeds(table: pd.DataFrame) -> Finding:
 
 
 def ssd_and_rh_add_up_to_rp(table: pd.DataFrame) -> Finding:
-    """RP maps are closer to SSD+RH maps than to those of SSD alone, and than to those of RH alone."""
-    rows = pick(table, measure="change", this="RP to SSD+RH", that=["RP to SSD", "RP to RH"])
+    """Under the better of two weightings, their maps are closer to RP's than those of SSD alone, and of RH alone."""
+    rows = pick(table, measure="change", this="RP to the better join", that=["RP to SSD", "RP to RH"])
     return Finding(points(rows), below(rows))
 
 

@@ -123,13 +123,16 @@ def across_choices(verdicts: Sequence[str]) -> str:
     """Join the verdicts that one claim gets under each choice.
 
     A claim depends on a choice only if some choice refutes it. That an interval clears a bound under one choice and
-    just misses it under another does not show that the two differ.
+    just misses it under another does not show that the two differ. And a claim that holds under no choice, and is
+    refuted under half of them or more, does not hold.
 
-    >>> across_choices([FAILS, FAILS]), across_choices([HOLDS, FAILS]), across_choices([HOLDS, UNSETTLED])
+    >>> across_choices([UNSETTLED, FAILS]), across_choices([HOLDS, FAILS]), across_choices([HOLDS, UNSETTLED])
     ('does not hold', 'depends on a choice', 'not settled')
     """
     joined = all_of(*verdicts)
-    return DEPENDS if joined == FAILS and len(set(verdicts)) > 1 else joined
+    if joined == FAILS and (HOLDS in verdicts or verdicts.count(FAILS) < len(verdicts) / 2):
+        return DEPENDS
+    return joined
 
 
 def numbers(values: Iterable[float], form: str = ",.0f") -> str:
