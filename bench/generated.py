@@ -11,7 +11,7 @@ from sonemap import open_corpus
 from sonemap.corpus import folder
 from sonemap.corpus.store import Store, feature_number
 from sonemap.corpus.track import Track, sample_indices
-from sonemap.features import plan
+from sonemap.paper import plan
 
 
 def blend(real: np.ndarray, n: int, seed: int = 0) -> np.ndarray:

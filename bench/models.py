@@ -16,11 +16,11 @@ from bench.quality import Musly, excerpt
 from bench.timing import cpu_seconds, heading, row
 from sonemap.corpus.analysis import analyse_track
 from sonemap.corpus.collection import Corpus
-from sonemap.features import profile, stored
+from sonemap.features import stored
 from sonemap.features.table import FEATURE_SETS, PAPER_SETS
 from sonemap.features.texture import texture_features
 from sonemap.maps.som import place
-from sonemap.similarity import best
+from sonemap.playlists import best, profile
 from sonemap.similarity.change import triplet_change
 from sonemap.similarity.distances import kl_divergences
 from sonemap.similarity.neighbours import nearest

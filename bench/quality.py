@@ -10,16 +10,17 @@ from threadpoolctl import threadpool_limits
 
 from bench.timing import heading, row
 from sonemap import auditory_spectrogram, load_audio, open_corpus
-from sonemap.corpus import audio
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import Track
-from sonemap.features import profile, stored
+from sonemap.features import stored
 from sonemap.intervals import Resampling
-from sonemap.similarity.best import profile_distances
+from sonemap.io import audio
+from sonemap.playlists import profile
+from sonemap.playlists.best import profile_distances
+from sonemap.playlists.quality import quality, resampled_quality, tuning_half
 from sonemap.similarity.change import playlist_change
 from sonemap.similarity.distances import Distances
 from sonemap.similarity.neighbours import nearest
-from sonemap.similarity.quality import quality, resampled_quality, tuning_half
 from sonemap.waveform import resample
 
 RATE, GAMES = 44100, ("wesnoth", "singularity", "warzone2100")

@@ -12,7 +12,7 @@ from sonemap import open_corpus
 from sonemap.corpus import named
 from sonemap.corpus.shipped import Shipped
 from sonemap.corpus.track import LABELS, sample_indices
-from sonemap.features import plan
+from sonemap.paper import plan
 
 
 def main(folder: Path) -> None:

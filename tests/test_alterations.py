@@ -7,9 +7,10 @@ import pytest
 from scipy.signal import periodogram
 
 from sonemap import alterations, rhythm_features
-from sonemap.features import plan, specifications, stored
+from sonemap.features import stored
 from sonemap.features.rhythm import MODULATION_HZ
 from sonemap.features.table import own_feature
+from sonemap.paper import plan, specifications
 from sonemap.similarity.change import playlist_change, triplet_change
 from sonemap.similarity.distances import kl_divergences
 from sonemap.similarity.neighbours import nearest

@@ -10,8 +10,8 @@ import soundfile
 
 from signals import RATE, save, save_mp3, tune
 from sonemap import load_audio
-from sonemap.corpus import audio
 from sonemap.errors import UnusableAudio
+from sonemap.io import audio
 
 FORMATS = [
     ("mp3", "libmp3lame"),

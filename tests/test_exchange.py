@@ -13,9 +13,9 @@ from signals import ODD_NAMES
 from sonemap import open_corpus, train_som
 from sonemap.corpus import somlib
 from sonemap.errors import NotApplicable, SonemapError
+from sonemap.io.output import replacing
 from sonemap.maps.shifts import data_shifts
 from sonemap.maps.som import place
-from sonemap.output import replacing
 
 HEADER = """% a comment
 @RELATION r

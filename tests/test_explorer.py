@@ -7,8 +7,8 @@ import pytest
 
 from signals import HOSTILE_TITLE, ODD_NAMES
 from sonemap import make_playlist, open_corpus, train_som
-from sonemap.explore import write_explorer
 from sonemap.maps.shifts import cluster_shifts, data_shifts
+from sonemap.playlists.explorer import write_explorer
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")

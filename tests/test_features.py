@@ -7,8 +7,11 @@ import pytest
 import sonemap
 from signals import RATE, reference_signal, tune
 from sonemap.errors import SonemapError
-from sonemap.features import cepstra, plan, profile, rhythm, scaling, stored, texture
+from sonemap.features import cepstra, rhythm, scaling, stored, texture
 from sonemap.features.table import FEATURE_SETS
+from sonemap.hearing import THRESHOLD
+from sonemap.paper import plan
+from sonemap.playlists import profile
 
 CHECKSUMS = {
     "am_tones": "d1c6a3b8cf1cc412",
@@ -107,7 +110,7 @@ def test_ascc_is_equation_3():
     expected = [
         sum(np.log(frame[i - 1]) * np.cos(n * (i - 0.5) * np.pi / 53) for i in range(1, 54)) for n in range(1, 53)
     ]
-    np.testing.assert_allclose(cepstra.ascc(frame), expected, atol=1e-9)
+    np.testing.assert_allclose(cepstra.cepstral_coefficients(frame), expected, atol=1e-9)
 
 
 def test_sizes_of_the_sets():
@@ -130,9 +133,7 @@ def test_a_feature_does_not_depend_on_what_else_is_computed():
 
 def test_profile_ignores_what_is_inaudible():
     heard = sonemap.auditory_spectrogram(tune(1), RATE, peak_db_spl=40)
-    scrambled = np.where(
-        heard < profile.THRESHOLD, np.random.default_rng(0).random(heard.shape, np.float32) * 0.005, heard
-    )
+    scrambled = np.where(heard < THRESHOLD, np.random.default_rng(0).random(heard.shape, np.float32) * 0.005, heard)
     np.testing.assert_array_equal(profile.describe(scrambled), profile.describe(heard))
     assert np.isfinite(profile.describe(np.zeros_like(heard))).all()
 

@@ -120,7 +120,7 @@ def test_invariants(seed):
 
 
 def test_without_threshold_and_spread_level_only_shifts_the_coefficients():
-    quiet, loud = cepstra.ascc(
+    quiet, loud = cepstra.cepstral_coefficients(
         sonemap.auditory_spectrogram(tune(0, 1), RATE, peak_db_spl=[40, 90], without=["threshold", "spread"])
     )
     assert np.ptp(loud - quiet, axis=0).max() < 1e-3

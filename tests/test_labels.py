@@ -4,10 +4,10 @@ import pytest
 
 from signals import RATE, save, tune
 from sonemap import open_corpus
-from sonemap.corpus.sheet import read_sheet
 from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
 from sonemap.features.stored import Feature
+from sonemap.io.labels import read_sheet
 
 PATHS = ["rock/Cafe\u0301.mp3", "b.mp3"]
 CLEAN = "path,genre,title,start_s,duration_s\nrock/Café.mp3,rock,Été,1.5,20\nb.mp3,,NA,,\n"

@@ -11,8 +11,8 @@ import pytest
 from signals import HOSTILE_TITLE, ODD_NAMES, save_mp3, tune
 from sonemap import make_playlist, open_corpus
 from sonemap.errors import SonemapError
-from sonemap.recommend import Recommender, find_track
-from sonemap.similarity.playlist import Rules, near, smooth_order
+from sonemap.playlists.recommend import Recommender, find_track
+from sonemap.playlists.rules import Rules, near, smooth_order
 
 
 def paths(songs):
@@ -152,7 +152,8 @@ def test_mistakes_at_the_command_line(sonemap, tmp_path, arguments, cause):
 
 
 def test_light_commands_import_nothing_heavy():
-    script = "import sys, sonemap.cli; assert 'numpy' not in sys.modules; import sonemap.export; print(*sys.modules)"
+    script = "import sys, sonemap.cli; assert 'numpy' not in sys.modules\n"
+    script += "import sonemap.playlists.export; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numba", "scipy", "pandas", "av", "librosa", "matplotlib"} & set(loaded)
 

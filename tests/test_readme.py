@@ -101,7 +101,8 @@ def map_findings():
     assert spread["SSD"].idxmax() == "world"
     yield f"Classical's tracks lie {spread['SSD', 'classical']:.0f} %"
     yield f"World's {spread['SSD', 'world']:.0f} %"
-    yield f"Electronic ({spread['RH', 'electronic']:.0f} %) is about as scattered as World ({spread['RH', 'world']:.0f} %)"
+    yield f"Electronic ({spread['RH', 'electronic']:.0f} %) is about"
+    yield f"as scattered as World ({spread['RH', 'world']:.0f} %)"
 
     borders = table("map_contrasts", "scaling == 'default' and this in ('RP', 'MARSYAS') and that == 'elsewhere'")
     for row in borders[borders.measure.str.endswith("within genres")].itertuples():

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from sonemap.errors import SonemapError
-from sonemap.features import profile, stored
-from sonemap.recommend import Recommender
-from sonemap.similarity import best, change
+from sonemap.features import stored
+from sonemap.playlists import best, profile
+from sonemap.playlists.quality import quality
+from sonemap.playlists.recommend import Recommender
+from sonemap.similarity import change
 from sonemap.similarity.distances import Distances, kl_divergences
 from sonemap.similarity.neighbours import nearest
-from sonemap.similarity.quality import quality
 
 
 def gaussians(seed, n, d=6):

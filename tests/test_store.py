@@ -25,9 +25,10 @@ from sonemap.corpus.store import Store
 from sonemap.corpus.track import Track, sample_indices
 from sonemap.corpus.workers import Workers
 from sonemap.errors import SonemapError
-from sonemap.features import plan, stored
+from sonemap.features import stored
 from sonemap.features.stored import Feature
 from sonemap.features.table import FEATURE_SETS, FeatureSet, own_feature
+from sonemap.paper import plan
 
 RH = [(None, [FEATURE_SETS["rh"].feature])]
 SONEMAP = [sys.executable, "-m", "sonemap"]

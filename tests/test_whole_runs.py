@@ -13,8 +13,8 @@ import messy
 from committed import FIGURES, assert_as_committed, assert_same_table
 from plain_model import plain_spectrogram
 from sonemap import open_corpus
-from sonemap.corpus import audio
 from sonemap.features import stored
+from sonemap.io import audio
 from sonemap.similarity.change import playlist_change
 from sonemap.similarity.distances import kl_divergences
 from sonemap.similarity.neighbours import nearest

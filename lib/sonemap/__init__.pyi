@@ -1,4 +1,3 @@
-from .corpus.audio import load_audio as load_audio
 from .corpus.opening import open_corpus as open_corpus
 from .errors import SonemapError as SonemapError
 from .features.histograms import beat_features as beat_features
@@ -9,5 +8,6 @@ from .hearing.spectrogram import auditory_spectrogram as auditory_spectrogram
 from .hearing.spectrogram import scale_to_peak_level as scale_to_peak_level
 from .hearing.stationary import stationary_loudness as stationary_loudness
 from .hearing.time_varying import time_varying_loudness as time_varying_loudness
+from .io.audio import load_audio as load_audio
 from .maps.som import train_som as train_som
-from .recommend import make_playlist as make_playlist
+from .playlists.recommend import make_playlist as make_playlist

@@ -89,8 +89,7 @@ def cli() -> None:
 )
 def figures(out: Path | None, parameters: tuple[tuple[str, str], ...], only: tuple[str, ...], **source: Any) -> None:
     """Run the notebooks: every figure and table, a report and the explorer page."""
-    from sonemap.features import plan
-    from sonemap.paper import runner
+    from sonemap.paper import plan, runner
 
     notebooks = runner.choose(only, dict(parameters))
     corpus = _open(plan.for_figures(), **source)
@@ -133,7 +132,7 @@ def features(name: str, out: Path, **source: Any) -> None:
 @out_option(".csv")
 def distances(level: float, method: str, out: Path, **source: Any) -> None:
     """Write the distance between every two tracks, which is what playlists rank by."""
-    from sonemap import export, recommend
+    from sonemap.playlists import export, recommend
     from sonemap.similarity.distances import check_matrix_size
 
     corpus = _open([(None, recommend.needs(level, method))], check_size=check_matrix_size, **source)
@@ -172,7 +171,7 @@ def distances(level: float, method: str, out: Path, **source: Any) -> None:
 @out_option(".m3u8", ".m3u", ".csv", required=False)
 def playlist(corpus: str, seeds: tuple[str, ...], level: float, out: Path | None, **options: Any) -> None:
     """List songs that sound like a seed at the level at which you will listen."""
-    from sonemap import export, recommend
+    from sonemap.playlists import export, recommend
 
     source = {name: options.pop(name) for name in ("genre_from_folders", "sample", "jobs")}
     opened = _open([(None, recommend.needs(level, options["method"]))], corpus, **source)
@@ -191,7 +190,7 @@ def playlist(corpus: str, seeds: tuple[str, ...], level: float, out: Path | None
 @out_option(".html")
 def explore(out: Path, **source: Any) -> None:
     """Write a page on which to compare maps and listen to them. It works offline."""
-    from sonemap.explore import write_explorer
+    from sonemap.playlists.explorer import write_explorer
 
     corpus = _open(None, **source)
     write_explorer(corpus, out)

@@ -80,7 +80,7 @@ def analyse_track(
     path: Path, track: Track, features: Sequence[Feature]
 ) -> tuple[list[np.ndarray], list[str]] | OSError:
     """Decode one excerpt, and return its features with what was amiss in the file. Every worker runs this."""
-    from sonemap.corpus import audio
+    from sonemap.io import audio
 
     try:
         if _digest(path) != track.digest:
@@ -99,7 +99,7 @@ def unreadable(error: OSError) -> str:
 
 
 def _identify(path: Path) -> tuple[str, ...] | OSError:
-    from sonemap.corpus import audio
+    from sonemap.io import audio
 
     try:
         tags = audio.read_tags(path)

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from sonemap.corpus import arff, somlib
+from sonemap.corpus import somlib
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
 from sonemap.features.table import FEATURE_SETS
-from sonemap.output import csv_encoding, csv_line, number_lines, path_cell, replacing
+from sonemap.io import arff
+from sonemap.io.output import csv_encoding, csv_line, number_lines, path_cell, replacing
 
 
 def read_corpus(name: str, root: Path, files: Sequence[str]) -> Corpus:

@@ -72,7 +72,7 @@ def list_audio(found: Listing, *, genre_from_folders: bool = False) -> None:
     tracks = {path: Track(path) for path in found.stamps if is_audio(path)}
     sources = ["top folders (genre)"] * genre_from_folders + ["tags"]
     if name := next((path for path in found.stamps if path.lower() == "tracks.csv"), None):
-        from sonemap.corpus.sheet import read_sheet
+        from sonemap.io.labels import read_sheet
 
         sheet = read_sheet(found.root / name, found.stamps)
         unlisted = len(tracks.keys() - sheet.tracks.keys())

@@ -11,8 +11,8 @@ from sonemap.corpus.shipped import Shipped
 from sonemap.corpus.store import Store, cache_folder
 from sonemap.corpus.track import Listing, Track, merge_spellings, sample_indices
 from sonemap.errors import SonemapError
-from sonemap.features import plan
 from sonemap.features.stored import Feature
+from sonemap.paper import plan
 
 FEATURE_SUFFIXES = (".arff", ".vec", ".arff.gz", ".vec.gz")
 Needs = Sequence[tuple[int | None, Iterable[Feature]]]  # features, each list for a sample's size or None for all tracks

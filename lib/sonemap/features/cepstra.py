@@ -10,7 +10,7 @@ FLOOR = 1e-30  # sone per Cam. The paper names no floor; this one only guards lo
 LEAST_VARIANCE = 1e-6  # a clip that never rises above the floor still gets finite divergences
 
 
-def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR, log: bool = True) -> np.ndarray:
+def cepstral_coefficients(spectrogram: np.ndarray, *, floor: float = FLOOR, log: bool = True) -> np.ndarray:
     """Return auditory spectrum cepstral coefficients (Eq. 3 of Terrell et al.).
 
     C(n) = Σ_i log max(N'_i, floor) cos(n (i - 0.5) π / M), for n = 1 to M - 1. The paper keeps the first 12, 20 or 29.
@@ -28,7 +28,7 @@ def ascc(spectrogram: np.ndarray, *, floor: float = FLOOR, log: bool = True) -> 
 
     Examples
     --------
-    >>> ascc(np.exp([[1.0, 0.0]])).round(3)  # cos(π / 4)
+    >>> cepstral_coefficients(np.exp([[1.0, 0.0]])).round(3)  # cos(π / 4)
     array([[0.707]])
     """
     check_floor(floor)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from sonemap.alterations import Alteration
-from sonemap.features import cepstra, histograms, profile, rhythm, texture
+from sonemap.features import cepstra, histograms, rhythm, texture
 from sonemap.hearing import spectrogram as hearing
+from sonemap.playlists import profile
 from sonemap.waveform import SAMPLE_RATE, frames, resample
 
 ALTERED_S = 30  # an experiment alters no more of a long track than this

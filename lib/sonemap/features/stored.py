@@ -13,7 +13,9 @@ import numpy as np
 
 from sonemap.alterations import CHANGES
 from sonemap.errors import SonemapError, UnusableAudio
-from sonemap.features import cepstra, profile
+from sonemap.features import cepstra
+from sonemap.hearing import THRESHOLD
+from sonemap.playlists import profile
 from sonemap.waveform import SAMPLE_RATE, checked
 
 if TYPE_CHECKING:
@@ -62,7 +64,9 @@ def ascc(
 
     def compute(clip: Clip) -> np.ndarray:
         heard = clip.spectrogram(level, off)
-        return cepstra.gaussian(cepstra.ascc(heard if half is None else np.array_split(heard, 2)[half], floor=floor))
+        return cepstra.gaussian(
+            cepstra.cepstral_coefficients(heard if half is None else np.array_split(heard, 2)[half], floor=floor)
+        )
 
     key = f"ascc v{HEARING_VERSION}.1 level={level!r} floor={float(floor)!r} half={half} without={','.join(off)}"
     return Feature(key, compute, ((level, off),))
@@ -75,7 +79,7 @@ def ascc_on_alternate_seconds(level_db_spl: float, parity: int, *, floor: float 
     def compute(clip: Clip) -> np.ndarray:
         heard = clip.spectrogram(float(level_db_spl))
         second = np.arange(len(heard)) // 100
-        return cepstra.gaussian(cepstra.ascc(heard[second % 2 == parity], floor=floor))
+        return cepstra.gaussian(cepstra.cepstral_coefficients(heard[second % 2 == parity], floor=floor))
 
     return Feature(f"{whole.key} seconds={parity}", compute, whole.hearings)
 
@@ -86,14 +90,17 @@ def ascc_at_loudness(sone: float, *, floor: float = cepstra.FLOOR) -> Feature:
         raise SonemapError(f"a loudness must be a positive number of sone, not {sone}")
     cepstra.check_floor(floor)
     key = f"ascc v{HEARING_VERSION}.1 sone={float(sone)!r} floor={float(floor)!r}"
-    return Feature(key, lambda clip: cepstra.gaussian(cepstra.ascc(clip.spectrogram_at_loudness(sone), floor=floor)))
+    return Feature(
+        key,
+        lambda clip: cepstra.gaussian(cepstra.cepstral_coefficients(clip.spectrogram_at_loudness(sone), floor=floor)),
+    )
 
 
 def audible(level_db_spl: float) -> Feature:
     """The share of the time for which each of the 53 bands is above the threshold of hearing."""
     level = float(level_db_spl)
     key = f"audible v{HEARING_VERSION}.1 level={level!r}"
-    return Feature(key, lambda clip: (clip.spectrogram(level) > profile.THRESHOLD).mean(axis=0), ((level, ()),), "<f2")
+    return Feature(key, lambda clip: (clip.spectrogram(level) > THRESHOLD).mean(axis=0), ((level, ()),), "<f2")
 
 
 def changed(feature: Feature, change: str) -> Feature:

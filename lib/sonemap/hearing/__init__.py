@@ -3,3 +3,5 @@
 Frequencies are in Hz. Power is mean-square pressure over (20 µPa)², so a tone at L dB SPL has power 10^(L/10), and
 excitation has the same unit. Notebook 02 explains the model.
 """
+
+THRESHOLD = 0.0054  # sone per Cam: the specific loudness at the threshold of hearing, from 500 Hz up

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cosine, euclidean, pdist, squareform
 from sonemap import data
 from sonemap.errors import SonemapError
 from sonemap.features import cepstra
-from sonemap.features.profile import THRESHOLD
+from sonemap.hearing import THRESHOLD
 from sonemap.hearing.spectrogram import FRAME_RATE, MECHANISMS
 from sonemap.listeners.descriptors import descriptor_distances, fit_weights, held_out
 from sonemap.listeners.timbre import Study
@@ -92,7 +92,11 @@ def _on_the_hearing_model(study: Study, heard: np.ndarray) -> Matrices:
     for level, spectrograms in zip(LEVELS_DB_SPL, heard, strict=True):
         own = [spectrogram[:n] for spectrogram, n in zip(spectrograms, own_frames, strict=True)]
         for method, floor in (("paper", cepstra.FLOOR), ("paper, floor at threshold", THRESHOLD)):
-            yield method, level, _divergences([cepstra.ascc(spectrogram, floor=floor) for spectrogram in own])
+            yield (
+                method,
+                level,
+                _divergences([cepstra.cepstral_coefficients(spectrogram, floor=floor) for spectrogram in own]),
+            )
         yield "frames", level, _between_frames(spectrograms)
         yield "root frames", level, _between_frames(np.sqrt(spectrograms))
         yield "log frames", level, _between_frames(np.log(spectrograms + THRESHOLD))

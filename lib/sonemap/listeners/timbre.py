@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sonemap.corpus.audio import load_audio
 from sonemap.errors import SonemapError
 from sonemap.hearing.spectrogram import auditory_spectrogram
+from sonemap.io.audio import load_audio
 from sonemap.waveform import SAMPLE_RATE
 
 CLEAR_DIFFERENCE = 0.1  # of a study's range of ratings

@@ -18,9 +18,9 @@ from sonemap.corpus.opening import open_corpus
 from sonemap.corpus.track import printable
 from sonemap.display import style
 from sonemap.errors import NotApplicable
-from sonemap.features import plan
+from sonemap.io.output import csv_encoding, path_cell, replacing, text_cell
 from sonemap.maps.som import PASSES, Map, default_shape, train_som
-from sonemap.output import csv_encoding, path_cell, replacing, text_cell
+from sonemap.paper import plan
 
 ONLINE_TRACKS = 2000  # MiniSom's time grows with tracks × units, so larger corpora get the batch trainer
 DRAWN_TRACKS = 3000  # past this, units hold more tracks each instead of becoming too small to see

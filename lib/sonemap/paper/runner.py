@@ -30,8 +30,8 @@ from sonemap.corpus.named import SOURCES
 from sonemap.corpus.store import cache_folder
 from sonemap.corpus.workers import KEEP_MEMORY, ONE_THREAD
 from sonemap.errors import SonemapError
-from sonemap.explore import explorer_page
 from sonemap.paper.report import report_page
+from sonemap.playlists.explorer import explorer_page
 
 _PACKAGE = Path(__file__).parents[1]
 NOTEBOOKS = next(folder for folder in (_PACKAGE / "notebooks", _PACKAGE.parents[1] / "notebooks") if folder.is_dir())

@@ -8,12 +8,12 @@ import pandas as pd
 
 from sonemap.corpus.collection import Corpus
 from sonemap.errors import SonemapError
-from sonemap.features import profile
 from sonemap.features.stored import PROFILE, Feature
 from sonemap.intervals import Resampling
 from sonemap.maps.som import Map
+from sonemap.playlists import profile
+from sonemap.playlists.rules import sound_the_same
 from sonemap.similarity.distances import kl_divergences
-from sonemap.similarity.playlist import sound_the_same
 
 Number = TypeVar("Number", int, float)
 

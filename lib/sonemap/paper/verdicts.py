@@ -11,9 +11,9 @@ import pandas as pd
 
 from sonemap.corpus.collection import Corpus
 from sonemap.errors import NotApplicable, SonemapError
-from sonemap.features import plan
 from sonemap.features.table import title
 from sonemap.listeners import emotions
+from sonemap.paper import plan
 from sonemap.paper.claims import classification, level, listeners, maps
 from sonemap.paper.claims.rules import FAILS, HOLDS, UNKNOWN, UNSETTLED, Claim, Needs, across_choices
 from sonemap.paper.published import published

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from sonemap.alterations import ENCODINGS
-from sonemap.features import plan, specifications
+from sonemap.paper import plan, specifications
 from sonemap.paper.claims.rules import (
     FAILS,
     HOLDS,

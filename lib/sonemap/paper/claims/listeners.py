@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sonemap.features import plan
+from sonemap.paper import plan
 from sonemap.paper.claims.rules import Claim, Finding, Needs, above, numbers, pick, points
 
 LISTENING_DB_SPL = [80, 60, 70, 90]  # nobody recorded the listeners' levels, so each of these is a choice

@@ -14,11 +14,11 @@ from sonemap.display import colours
 from sonemap.display.pages import render
 from sonemap.features import scaling, stored
 from sonemap.features.table import title
+from sonemap.io.output import replacing
 from sonemap.maps import shifts, views
 from sonemap.maps.som import default_shape, train_som
-from sonemap.output import replacing
-from sonemap.recommend import Recommender
-from sonemap.similarity import playlist
+from sonemap.playlists import rules as playlist
+from sonemap.playlists.recommend import Recommender
 
 MAX_TRACKS = 5000
 LEVELS_DB_SPL = range(30, 121, 10)

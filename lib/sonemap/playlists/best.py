@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from sonemap.features.profile import PARTS
+from sonemap.playlists.profile import PARTS
 from sonemap.similarity.distances import Distances
 
 N_REFERENCE = 1000  # tracks that set the scaling and the hubness correction; the cost then grows with n, not n²

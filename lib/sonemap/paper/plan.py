@@ -1,15 +1,17 @@
 """Which features a run of the notebooks needs, so that each track is decoded once. Emotify's ship with the package."""
 
 from sonemap.alterations import CHANGES
-from sonemap.features import cepstra, profile, specifications, stored
+from sonemap.features import cepstra, stored
 from sonemap.features.stored import PAPER_LEVELS, Feature
 from sonemap.features.table import FEATURE_SETS
+from sonemap.hearing import THRESHOLD
+from sonemap.paper import specifications
 
 CONTROL_TRACKS = 500
 CHANGED_TRACKS = 32
 SWEEP_DB_SPL = tuple(range(30, 121, 5))
-FLOORS = (cepstra.FLOOR, 1e-20, 1e-10, profile.THRESHOLD)
-BOTH_FLOORS = {cepstra.FLOOR: "floor 1e-30", profile.THRESHOLD: "floor at threshold"}  # our tests are run with each
+FLOORS = (cepstra.FLOOR, 1e-20, 1e-10, THRESHOLD)
+BOTH_FLOORS = {cepstra.FLOOR: "floor 1e-30", THRESHOLD: "floor at threshold"}  # our tests are run with each
 SWITCHES = (("threshold",), ("spread",), ("compression",), ("threshold", "spread"))
 LOUDNESS_SONE = (0.25, 15, 135)  # about the mean loudness of a typical track at the paper's three levels
 MFCC_GAINS_DB = (0, -40)

@@ -10,8 +10,8 @@ import numpy as np
 
 from sonemap.alterations import ENCODINGS
 from sonemap.features import cepstra
-from sonemap.features.profile import THRESHOLD
 from sonemap.features.stored import HEARING_VERSION, PAPER_LEVELS, Feature
+from sonemap.hearing import THRESHOLD
 
 if TYPE_CHECKING:
     from sonemap.features.clip import Clip
@@ -63,7 +63,9 @@ def _feature(encoding: str, bands: str) -> Feature:
         heard = clip.altered(ENCODINGS[encoding]).spectrograms(PAPER_LEVELS, np.linspace(*BANDS[bands], 53))
         rows = []
         for (floor, log), spectrogram in itertools.product(COMPRESSIONS.values(), heard):
-            mean, variance = cepstra.gaussian(cepstra.ascc(spectrogram, floor=floor, log=log)[:, :N_COEFFICIENTS])
+            mean, variance = cepstra.gaussian(
+                cepstra.cepstral_coefficients(spectrogram, floor=floor, log=log)[:, :N_COEFFICIENTS]
+            )
             rows += [mean, np.sqrt(variance)]
         return np.array(rows)
 

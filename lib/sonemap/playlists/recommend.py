@@ -14,8 +14,9 @@ from sonemap.corpus.collection import Corpus
 from sonemap.corpus.opening import open_file
 from sonemap.corpus.track import Track, printable, sample_indices
 from sonemap.errors import SonemapError
-from sonemap.features import profile, stored
-from sonemap.similarity import best, playlist
+from sonemap.features import stored
+from sonemap.playlists import best, profile
+from sonemap.playlists import rules as playlist
 from sonemap.similarity.distances import Distances, kl_divergences
 
 METHODS = ("best", "paper")

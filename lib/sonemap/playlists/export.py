@@ -9,8 +9,8 @@ from sonemap.corpus import named
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import LABELS, printable
 from sonemap.errors import SonemapError
-from sonemap.output import csv_encoding, csv_line, number_lines, path_cell, replacing, text_cell
-from sonemap.recommend import Song
+from sonemap.io.output import csv_encoding, csv_line, number_lines, path_cell, replacing, text_cell
+from sonemap.playlists.recommend import Song
 from sonemap.similarity.distances import Distances, check_matrix_size
 
 

@@ -1,7 +1,7 @@
 """The profile: what the `best` playlist method knows of a track at each listening level. Notebook 13 explains it.
 
 Everything here is a statistic of the audible part of the auditory spectrogram. The sizes and constants were chosen on
-the tuning half of Emotify's artists (`similarity.quality.tuning_half`).
+the tuning half of Emotify's artists (`quality.tuning_half`).
 """
 
 import itertools
@@ -10,9 +10,9 @@ import numpy as np
 
 from sonemap.errors import SonemapError
 from sonemap.features.cepstra import cosines
+from sonemap.hearing import THRESHOLD
 
 LEVELS_DB_SPL = (30.0, 40.0, 50.0, 60.0, 70.0, 80.0, 100.0, 120.0)
-THRESHOLD = 0.0054  # sone per Cam: N' at the threshold of hearing, from 500 Hz up
 N_COEFFICIENTS = 30
 SIZES = {"spectrum": 30, "timbre": 465, "modulation": 64, "attack": 24, "pulse": 18, "sustain": 30}
 _ENDS = list(itertools.accumulate(SIZES.values()))
