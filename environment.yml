@@ -8,10 +8,13 @@ dependencies:
   - make
   - pip
   - av>=18
-  - beautifulsoup4>=4.13
   - click>=8.2
+  - ftfy>=6.2
   - ipykernel>=6.29
+  - ipython>=8.20
   - jinja2>=3.1
+  - jupyter_client>=8.6
+  - jupyterlab>=4
   - latex2mathml>=3.77
   - lazy-loader>=0.4
   - librosa>=0.11
@@ -25,11 +28,13 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2
   - papermill>=2.6
+  - pillow>=10.1
   - platformdirs>=4
   - pooch>=1.8
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.15
+  - seaborn-base>=0.13.2
   - soxr-python>=0.5
   - threadpoolctl>=3.5
   - tqdm>=4.66

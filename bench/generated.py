@@ -9,7 +9,7 @@ import numpy as np
 
 from sonemap import open_corpus
 from sonemap.corpus import folder
-from sonemap.corpus.store import Store, feature_number
+from sonemap.corpus.store import FileFacts, Store, feature_number
 from sonemap.corpus.track import Track, sample_indices
 from sonemap.paper import plan
 
@@ -27,22 +27,23 @@ def blend(real: np.ndarray, n: int, seed: int = 0) -> np.ndarray:
 def make_corpus(root: Path, cache: Path, n: int) -> Path:
     """Make `n` empty files, and a store that holds tags and every feature for them as if they had been analysed."""
     real, store = open_corpus("emotify"), Store(cache / "store.sqlite")
-    tracks, facts = [], []
+    tracks, facts = [], {}
     for at, like in enumerate(np.random.default_rng(0).integers(len(real), size=n)):
         track = Track(f"{at // 100:04}/{at:06}.mp3", digest=hashlib.sha256(b"%d" % at).hexdigest())
         (root / track.path).parent.mkdir(parents=True, exist_ok=True)
         (root / track.path).touch()
         tags = real.tracks[like].genre, f"{real.tracks[like].artist} {at // 1000}", "", f"Song {at:06}"
-        facts.append((track.path, (folder.stamp((root / track.path).stat()), track.digest, "", *tags)))
+        file = root / track.path
+        facts[track.path] = FileFacts(folder.stamp(file, file.stat()), track.digest, "", *tags)
         tracks.append(track)
     store.write_files(root.resolve(), facts)
 
     with closing(sqlite3.connect(store.path)) as database, database:
-        for size, features in plan.for_figures():
+        for size, features in {None: plan.core(), **plan.on_samples()}.items():
             chosen, source = sample_indices(tracks, size), real.sample(size or n)
             for first in range(0, len(chosen), 5000):
                 keys = [tracks[at].key for at in chosen[first : first + 5000]]
                 values = {feature_number(f): blend(source.load(f), len(keys), first) for f in features}
                 rows = ((key, number, v[at].tobytes()) for at, key in enumerate(keys) for number, v in values.items())
-                database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", rows)
+                database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, NULL)", rows)
     return root

@@ -16,7 +16,11 @@ from bench.quality import Musly, excerpt
 from bench.timing import cpu_seconds, heading, row
 from sonemap.corpus.analysis import analyse_track
 from sonemap.corpus.collection import Corpus
-from sonemap.features import stored
+from sonemap.features.feature import (
+    PAPER_LEVELS,
+    as_gaussians,
+    ascc_gaussian,
+)
 from sonemap.features.table import FEATURE_SETS, PAPER_SETS
 from sonemap.features.texture import texture_features
 from sonemap.maps.som import place
@@ -47,7 +51,7 @@ def _audio(corpus: Corpus) -> None:
     track = corpus.sample(1, seed=1).tracks[0]
     path, x = corpus.root / track.path, excerpt(corpus, track)
     pressure = sonemap.scale_to_peak_level(x, peak_db_spl=80)
-    features = [*map(stored.ascc, stored.PAPER_LEVELS), *(FEATURE_SETS[name].feature for name in PAPER_SETS)]
+    features = [*map(ascc_gaussian, PAPER_LEVELS), *(FEATURE_SETS[name].feature for name in PAPER_SETS)]
 
     def mfcc() -> object:
         return librosa.feature.mfcc(y=x, sr=RATE, n_fft=882, hop_length=441, n_mels=53)
@@ -145,8 +149,8 @@ def _maps() -> None:
 
 def _pairs(corpus: Corpus, n: int = 25_000) -> None:
     emotify, clips = sonemap.open_corpus("emotify"), [excerpt(corpus, track) for track in corpus.tracks]
-    quiet, loud = (stored.as_gaussians(blend(emotify.load(stored.ascc(level)), n)) for level in (40, 80))
-    profiles = blend(profile.at_level(emotify.load(stored.PROFILE), 80), n)
+    quiet, loud = (as_gaussians(blend(emotify.load(ascc_gaussian(level)), n)) for level in (40, 80))
+    profiles = blend(profile.at_level(emotify.load(profile.PROFILE), 80), n)
     for method, distances, peer, target in (
         ("paper", lambda: kl_divergences(loud), "mandelellis", 100),
         ("best", lambda: best.profile_distances(profiles), "timbre", 25),

@@ -12,7 +12,9 @@ from bench.timing import heading, row
 from sonemap import auditory_spectrogram, load_audio, open_corpus
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import Track
-from sonemap.features import stored
+from sonemap.features.feature import (
+    extract,
+)
 from sonemap.intervals import Resampling
 from sonemap.io import audio
 from sonemap.playlists import profile
@@ -50,8 +52,8 @@ def excerpt(corpus: Corpus, track: Track) -> np.ndarray:
 
 @threadpool_limits.wrap(1)
 def run(options: Namespace) -> None:
-    corpus = open_corpus(options.folder, needs=[(None, [stored.PROFILE])], sample=1000)
-    packed, genres, artists = corpus.load(stored.PROFILE), corpus.genres, corpus.artists
+    corpus = open_corpus(options.folder, needs=[profile.PROFILE], sample=1000)
+    packed, genres, artists = corpus.load(profile.PROFILE), corpus.genres, corpus.artists
     profiles, musly = profile.at_level(packed, 80), Musly(excerpt(corpus, track) for track in corpus.tracks)
     tuning = tuning_half(track.artist for track in corpus.tracks)
 
@@ -113,7 +115,7 @@ def _games(folder: Path) -> None:
             waveform = load_audio(file)[0][10 * RATE : -10 * RATE]
             for part in np.array_split(waveform, n) if (n := min(4, len(waveform) // (30 * RATE))) else ():
                 labels.append((game, piece))
-                packed.append(stored.extract(part[: 30 * RATE], [stored.PROFILE])[0])
+                packed.append(extract(part[: 30 * RATE], [profile.PROFILE])[0])
                 yield part[: 30 * RATE]
 
     musly = Musly(clips())

@@ -11,24 +11,25 @@ from pathlib import Path
 from sonemap import open_corpus
 from sonemap.corpus import named
 from sonemap.corpus.shipped import Shipped
-from sonemap.corpus.track import LABELS, sample_indices
+from sonemap.corpus.track import sample_indices
+from sonemap.io import LABELS
 from sonemap.paper import plan
 
 
 def main(folder: Path) -> None:
-    corpus = open_corpus(folder, needs=plan.for_figures())
+    corpus = open_corpus(folder, needs=plan.core(), on_samples=plan.on_samples())
     with (folder / "tracks.csv").open(encoding="utf-8", newline="") as file:
         originals = {row["path"]: row for row in csv.DictReader(file)}
     with named.EMOTIFY_TRACKS.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["path", *LABELS, "start_s", "duration_s", "digest", "lot"])
+        writer.writerow(["path", *LABELS, "start_s", "duration_s", "digest", "sample_key"])
         for track in corpus.tracks:
             row, labels = originals[track.path], [getattr(track, label) for label in LABELS]
             where = [row["original_start_s"], track.duration_s, row["sha256_original"], track.digest[:16]]
             writer.writerow([track.path, *labels, *where])
 
     keys, values = [track.key for track in named.emotify().tracks], {}
-    for size, features in plan.for_figures():
+    for size, features in {None: plan.core(), **plan.on_samples()}.items():
         rows = sample_indices(corpus.tracks, size)
         for feature in features:
             by_track = zip([keys[row] for row in rows], corpus.subset(rows).load(feature), strict=True)

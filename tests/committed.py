@@ -1,10 +1,11 @@
 """Comparing a run with the committed tables: words exactly, and each number at a tolerance that fits its unit."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from sonemap.paper import Results
 
 FIGURES = Path(__file__).parents[1] / "figures"
 
@@ -62,7 +63,7 @@ def assert_same_table(ours, expected, name):
 
 def assert_as_committed(folder, corpus):
     committed = FIGURES / corpus
-    assert json.loads((folder / "outputs.json").read_text()) == json.loads((committed / "outputs.json").read_text())
+    assert Results(folder).files == Results(committed).files
     for path in committed.glob("*.csv"):
         if path.stem not in SINGLE_MAPS:
             assert_same_table(pd.read_csv(folder / path.name), pd.read_csv(path), path.stem)

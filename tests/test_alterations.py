@@ -7,10 +7,12 @@ import pytest
 from scipy.signal import periodogram
 
 from sonemap import alterations, rhythm_features
-from sonemap.features import stored
+from sonemap.features.feature import (
+    extract,
+)
 from sonemap.features.rhythm import MODULATION_HZ
 from sonemap.features.table import own_feature
-from sonemap.paper import plan, specifications
+from sonemap.paper import plan, specifications, variants
 from sonemap.similarity.change import playlist_change, triplet_change
 from sonemap.similarity.distances import kl_divergences
 from sonemap.similarity.neighbours import nearest
@@ -79,13 +81,15 @@ def test_any_feature_can_be_changed_and_a_long_track_gives_its_strongest_half_mi
         return np.array([len(waveform) / sample_rate, waveform.std()])
 
     track = np.concatenate([np.zeros(40 * RATE, np.float32), NOISE, NOISE, NOISE])
-    features = [stored.changed(own_feature(length_and_power), change) for change in ("nothing", "tempo", "gain")]
-    np.testing.assert_allclose(stored.extract(track, features), [[30, 0.1], [37.5, 0.1], [30, 0.2]], rtol=0.01)
+    features = [variants.changed(own_feature(length_and_power), change) for change in ("nothing", "tempo", "gain")]
+    np.testing.assert_allclose(extract(track, features), [[30, 0.1], [37.5, 0.1], [30, 0.2]], rtol=0.01)
 
 
 def test_no_experiment_makes_the_shortest_faintest_clip_unusable():
     whistle = (1.1e-4 * np.sin(2 * np.pi * 14000 * T[: 2**18])).astype(np.float32)
-    assert all(np.isfinite(values).all() for values in stored.extract(whistle, plan.controls() + plan.changes()))
+    assert all(
+        np.isfinite(values).all() for values in extract(whistle, [*itertools.chain(*plan.on_samples().values())])
+    )
 
 
 # From an independent implementation: triplets, then ten songs. Its encoder was FFmpeg's command, and it reports that

@@ -13,7 +13,7 @@ from sonemap.errors import SonemapError
 from sonemap.paper import verdicts
 from sonemap.paper.claims import classification, level, listeners, maps
 from sonemap.paper.claims.rules import DEPENDS, FAILS, HOLDS, UNKNOWN, UNSETTLED, above
-from sonemap.paper.published import published
+from sonemap.paper.published import published_table
 
 CLAIMS = [claim for claims in verdicts.CLAIMS.values() for claim in claims]
 PAIRS, RHYTHM, LEVELS = ["40 vs 80", "40 vs 120", "80 vs 120"], ["RP", "RH", "SSD"], ["40", "80", "120"]
@@ -56,7 +56,7 @@ def joined(*parts):
 
 
 def table_i(*sets):
-    cells = published("mayer_table1").query("feature_set in @sets")
+    cells = published_table("mayer_table1").query("feature_set in @sets")
     return lambda error: cells.assign(reproduced=cells.published + error * (cells.classifier == "svm"))
 
 
@@ -71,7 +71,7 @@ def leads(accuracy):
     return pd.concat(found)
 
 
-THEIRS = published("mayer_table1").pivot_table("published", "feature_set", "classifier")
+THEIRS = published_table("mayer_table1").pivot_table("published", "feature_set", "classifier")
 AS_DESCRIBED = THEIRS.copy()  # their text describes a table in which these two cells are higher
 AS_DESCRIBED.loc["ssd", "naive-bayes"], AS_DESCRIBED.loc["chroma", "svm"] = 65, 47
 
@@ -214,7 +214,10 @@ def test_a_near_miss_among_many_rows_refutes_nothing():
 
 
 def test_the_committed_verdicts_follow_from_the_committed_tables(emotify):
-    judged, committed = verdicts.verdicts(FIGURES / "emotify", emotify), pd.read_csv(FIGURES / "emotify/verdicts.csv")
+    judged, committed = (
+        verdicts.judge_claims(FIGURES / "emotify", emotify),
+        pd.read_csv(FIGURES / "emotify/verdicts.csv"),
+    )
     assert judged.verdict.tolist() == committed.verdict.tolist()
     assert {HOLDS, FAILS, UNSETTLED, DEPENDS, UNKNOWN} == set(judged.verdict)
 
@@ -236,12 +239,12 @@ def test_a_damaged_table_is_an_error(emotify, tmp_path, damage, message):
     if damage:
         damage(pd.read_csv(FIGURES / "emotify/map_contrasts.csv")).to_csv(tmp_path / "map_contrasts.csv", index=False)
     with pytest.raises(SonemapError, match=message):
-        verdicts.verdicts(tmp_path, emotify)
+        verdicts.judge_claims(tmp_path, emotify)
 
 
 def test_what_a_corpus_lacks_is_neither_upheld_nor_refuted(emotify):
     def judged(corpus):
-        verdict = verdicts.verdicts(FIGURES / "emotify", corpus).set_index("claim").verdict
+        verdict = verdicts.judge_claims(FIGURES / "emotify", corpus).set_index("claim").verdict
         return verdict[~verdict.index.str.endswith("timbre")]  # those rest on no corpus
 
     without_rp = judged(

@@ -7,7 +7,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from sonemap import classify, open_corpus
-from sonemap.paper.published import published
+from sonemap.paper.published import published_table
 
 
 def test_predictions_match_plain_scikit_learn_with_scaling_fitted_on_the_training_fold(emotify):
@@ -33,5 +33,5 @@ def test_no_artist_is_on_both_sides(emotify):
 def test_table_1_on_the_papers_own_features(real_data, name):
     corpus = open_corpus(real_data / "ismirgenre")
     right = classify.cross_validate(corpus.vectors(name), corpus.genres, classify.folds(corpus.genres))
-    expected = published("mayer_table1").set_index(["feature_set", "classifier"]).published[name].to_dict()
+    expected = published_table("mayer_table1").set_index(["feature_set", "classifier"]).published[name].to_dict()
     assert {classifier: values.mean() for classifier, values in right.items()} == pytest.approx(expected, abs=1)

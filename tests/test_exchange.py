@@ -1,6 +1,7 @@
 """Files for and from other tools."""
 
 import gzip
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ import pandas as pd
 import pytest
 
 from signals import ODD_NAMES
-from sonemap import open_corpus, train_som
+from sonemap import open_corpus, train_som, write_features
 from sonemap.corpus import somlib
 from sonemap.errors import NotApplicable, SonemapError
 from sonemap.io.output import replacing
@@ -44,8 +45,9 @@ def test_csv_and_npz_keep_every_name_and_value(exported):
     np.testing.assert_array_equal(arrays["features"], corpus.vectors("rh"))
 
 
-@pytest.mark.parametrize("suffix", ["arff", "vec"])
-@pytest.mark.parametrize("gzipped", [False, True])
+@pytest.mark.parametrize(
+    ("suffix", "gzipped"), [("arff", False), ("arff", True), ("vec", False), ("vec", True), ("npz", False)]
+)
 def test_what_is_written_reads_back_as_a_corpus(exported, tmp_path, suffix, gzipped):
     folder, corpus = exported
     for name in (f"odd.rh.{suffix}", "odd.rh.cls"):
@@ -59,16 +61,60 @@ def test_what_is_written_reads_back_as_a_corpus(exported, tmp_path, suffix, gzip
 
 
 @pytest.mark.skipif(not Path("/usr/share/java/weka.jar").exists(), reason="needs Debian's weka")
-def test_weka_loads_the_arff(exported):
-    command = ["java", "-cp", "/usr/share/java/weka.jar", "weka.core.Instances", exported[0] / "odd.rh.arff"]
-    summary = " ".join(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
-    assert "Num Instances: 10 Num Attributes: 62" in summary
+@pytest.mark.parametrize("classifier", ["lazy.IBk", "bayes.NaiveBayes", "functions.SMO"])
+def test_wekas_classifiers_take_the_arff(emotify, tmp_path, classifier):
+    write_features(emotify, "rh", tmp_path / "rh.arff")
+    command = ["java", "-cp", "/usr/share/java/weka.jar", f"weka.classifiers.{classifier}", "-t", tmp_path / "rh.arff"]
+    said = " ".join(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+    assert "Total Number of Instances 400" in said
+    assert float(re.findall(r"Correctly Classified Instances \d+ ([\d.]+)", said)[-1]) == pytest.approx(52, abs=6)
+
+
+def test_somebody_elses_classes_are_not_replaced(emotify, tmp_path):
+    for _ in range(2):
+        write_features(emotify, "rh", tmp_path / "ours.vec")
+    (tmp_path / "mine.cls").write_text("mine")
+    with pytest.raises(SonemapError, match=r"would replace .*mine\.cls"):
+        write_features(emotify, "rh", tmp_path / "mine.vec")
+    assert [path.read_text() for path in tmp_path.glob("mine.*")] == ["mine"]
+
+
+def arff(name_attribute, rows):
+    return f"@relation r\n{name_attribute}\n@attribute 'it\\'s x' numeric\n@attribute class {{a,b}}\n@data\n{rows}"
+
+
+@pytest.mark.parametrize(
+    ("attribute", "names"),
+    [
+        ("@attribute file_name {t3,t1,t2}", ["t1", "t2", "t3"]),
+        ("@attribute opus {t3,t1,t2}", ["t1", "t2", "t3"]),
+        ("@attribute track_id numeric", ["1", "2", "3"]),
+        ("@attribute trackID integer", ["1", "2", "3"]),
+        ("@attribute path string", ["Why?.mp3", "t2", "t3"]),
+    ],
+)
+def test_names_of_any_type_pair_the_rows_and_are_no_feature(tmp_path, attribute, names):
+    (tmp_path / "rp.arff").write_text(arff(attribute, "{},1,a\n{},2,a\n{},3,b\n".format(*names)))
+    (tmp_path / "mine.arff").write_text(arff(attribute, "{1},20,a\n{0},10,a\n{2},30,b\n".format(*names)))
+    corpus = open_corpus(tmp_path)
+    assert (corpus.paths, corpus.genres.tolist()) == (names, ["a", "a", "b"])
+    assert (corpus.vectors("rp").tolist(), corpus.vectors("mine").tolist()) == ([[1], [2], [3]], [[10], [20], [30]])
+
+
+def test_only_files_that_all_lack_names_are_paired_by_order_and_the_run_says_so(tmp_path, sonemap):
+    for name in ("rp", "mine"):
+        (tmp_path / f"{name}.arff").write_text(arff("", "1,a\n2,b\n"))
+    assert "paired by order" in sonemap("analyse", tmp_path).stderr
+    (tmp_path / "ssd.arff").write_text(arff("@attribute path string", "q,2,a\np,1,b\n"))
+    with pytest.raises(SonemapError, match=r"ssd\.arff names its rows and mine\.arff does not"):
+        open_corpus(tmp_path)
 
 
 def test_files_are_joined_by_name_and_rows_with_gaps_are_skipped(tmp_path):
     (tmp_path / "a.rh.arff").write_text(HEADER + "'p, 1',1,2,x\n\n% note\nq, 3, 4, 'y z'\nr,?,5,x\n")
     (tmp_path / "mine.arff").write_text(HEADER + 'r,0,0,x\nq,7,8,"y z"\n"p, 1",5,6,?\n')
-    corpus = open_corpus(tmp_path)
+    with pytest.warns(UserWarning, match="left out: r"):
+        corpus = open_corpus(tmp_path)
     assert (corpus.genres.tolist(), corpus.skipped) == (["x", "y z"], {"r": "has missing values in a.rh.arff"})
     assert corpus.vectors("mine").tolist() == [[5, 6], [7, 8]]
 
@@ -82,6 +128,8 @@ def test_files_are_joined_by_name_and_rows_with_gaps_are_skipped(tmp_path):
         ("b.arff", HEADER + "{0 p, 1 2}\n", "sparse"),
         ("b.arff", HEADER + "other,1,2,x\n", "do not hold the same tracks"),
         ("b.arff", HEADER + "p,1,2,'y z'\n", "calls p y z"),
+        ("b.arff", HEADER + "intro,1,2,x\nintro,3,4,x\n", "2 rows have the name intro"),
+        ("b.arff", HEADER + "p,1,2,x\n?,3,4,x\n", "row 2 of its data has no name"),
         ("b.arff.gz", "not gzip", "Not a gzipped file"),
         ("b.vec", "$XDIM 2\n$VECDIM 2\n1 2 p\n", "promises 2 rows"),
         ("b.vec", "$XDIM 1\n$VECDIM 2\n1 p\n", "line 3 is not 2 numbers"),

@@ -7,7 +7,10 @@ import pytest
 import sonemap
 from signals import RATE, reference_signal, tune
 from sonemap.errors import SonemapError
-from sonemap.features import cepstra, rhythm, scaling, stored, texture
+from sonemap.features import cepstra, rhythm, scaling, texture
+from sonemap.features.feature import (
+    extract,
+)
 from sonemap.features.table import FEATURE_SETS
 from sonemap.hearing import THRESHOLD
 from sonemap.paper import plan
@@ -124,11 +127,11 @@ def test_sizes_of_the_sets():
 def test_a_feature_does_not_depend_on_what_else_is_computed():
     waveform, features = (
         np.concatenate([tune(5, 4), np.zeros(2 * RATE, np.float32), tune(5, 2)]),
-        plan.core() + plan.controls(),
+        plan.core() + plan.on_samples()[plan.CONTROL_TRACKS],
     )
-    together = stored.extract(waveform, features)
+    together = extract(waveform, features)
     for feature, values in list(zip(features, together, strict=True))[::5]:
-        np.testing.assert_array_equal(stored.extract(waveform, [feature])[0], values)
+        np.testing.assert_array_equal(extract(waveform, [feature])[0], values)
 
 
 def test_profile_ignores_what_is_inaudible():

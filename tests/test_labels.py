@@ -4,10 +4,12 @@ import pytest
 
 from signals import RATE, save, tune
 from sonemap import open_corpus
+from sonemap.corpus.folder import tracks_listed
 from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
-from sonemap.features.stored import Feature
-from sonemap.io.labels import read_sheet
+from sonemap.features.feature import (
+    Feature,
+)
 
 PATHS = ["rock/Cafe\u0301.mp3", "b.mp3"]
 CLEAN = "path,genre,title,start_s,duration_s\nrock/Café.mp3,rock,Été,1.5,20\nb.mp3,,NA,,\n"
@@ -20,7 +22,7 @@ SEMICOLONS = CLEAN.replace(",", ";").replace("1.5", "1,5")
 
 def read(tmp_path, content):
     (tmp_path / "tracks.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_sheet(tmp_path / "tracks.csv", PATHS)
+    return tracks_listed(tmp_path / "tracks.csv", PATHS)
 
 
 @pytest.mark.parametrize(
@@ -41,11 +43,11 @@ def read(tmp_path, content):
         CLEAN.replace("rock/Café.mp3", ".\\Rock\\CAFÉ.MP3"),
         CLEAN.replace("rock/", "C:\\Users\\Me\\Music\\rock\\").replace("b.mp3", "C:\\Users\\Me\\Music\\b.mp3"),
         CLEAN + "b.mp3,,NA\n",
+        CLEAN.replace("start_s,duration_s", "start,duration"),
     ],
 )
 def test_every_way_of_saving_gives_the_same_tracks(tmp_path, content):
-    sheet = read(tmp_path, content)
-    assert (sheet.tracks, sheet.absent) == (EXPECTED, {})
+    assert read(tmp_path, content)[1:] == (EXPECTED, {})
 
 
 @pytest.mark.parametrize(
@@ -62,6 +64,8 @@ def test_every_way_of_saving_gives_the_same_tracks(tmp_path, content):
         ("path,genre\nb.mp3,rock\nB.mp3,pop\n", "rows 2 and 3 give b.mp3 different values"),
         ("path,genre\n,rock\n", "row 2 has no path"),
         ('path,title\nb.mp3,"12 inch\nrock/Café.mp3,x\n', "row 2 opens a quotation mark"),
+        ('path,genre,artist,album\nb.mp3,rock,"Weird Al\nrock/Café.mp3,pop,X\n', "row 2 opens a quotation mark"),
+        ('path,title\nb.mp3,"12 inch\nrock/Café.mp3\n', "row 2 opens a quotation mark"),
         ("path\nmusic/b.mp3\n", r"none of its files is there \(row 2"),
     ],
 )

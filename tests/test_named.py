@@ -18,8 +18,11 @@ from sonemap import open_corpus
 from sonemap.corpus import fetch, named
 from sonemap.corpus.named import Download
 from sonemap.errors import SonemapError
-from sonemap.features import stored
-from sonemap.paper.published import published
+from sonemap.features.feature import (
+    Feature,
+    ascc_gaussian,
+)
+from sonemap.paper.published import published_table
 
 ARFF = b"@relation r\n@attribute a real\n@attribute class {x,y}\n@data\n1,x\n2,y\n"
 
@@ -121,14 +124,14 @@ def test_magnatagatune_is_joined_unpacked_and_labelled(serve, clip, fresh_cache,
 def test_emotify_is_checked_track_by_track_and_then_serves_new_parameters(serve, clip, tmp_path, monkeypatch):
     monkeypatch.setattr(named, "EMOTIFY_TRACKS", tmp_path / "tracks.csv")
     named.EMOTIFY_TRACKS.write_text(
-        f"path,start_s,duration_s,digest,lot\npop/1.mp3,0.5,6,{hashlib.sha256(clip.read_bytes()).hexdigest()},a\n"
+        f"path,start_s,duration_s,digest,sample_key\npop/1.mp3,0.5,6,{hashlib.sha256(clip.read_bytes()).hexdigest()},a\n"
     )
     site = serve("emotify", {"emotifymusic.zip": zipped({"pop/1.mp3": b"another file"})})
     with pytest.raises(SonemapError, match=r"pop/1\.mp3 .* wrong checksum"):
         fetch.fetch("emotify", mirror=str(site))
     serve("emotify", {"emotifymusic.zip": zipped({"above/pop/1.mp3": clip.read_bytes()})})
     fetch.fetch("emotify")
-    assert open_corpus("emotify", needs=[]).gaussians(stored.ascc(63)).shape == (1, 2, 20)
+    assert open_corpus("emotify", needs=[]).gaussians(ascc_gaussian(63)).shape == (1, 2, 20)
 
 
 def test_a_magnatagatune_tree_gives_a_seeded_500(real_data, clip, tmp_path):
@@ -154,8 +157,6 @@ def test_an_ismir_2004_tree_gives_the_papers_1458_whole_tracks(real_data, tmp_pa
     )
     (tmp_path / "set/metadata").symlink_to(lists / "metadata")
     corpus = open_corpus(tmp_path / "set", needs=[])
-    assert Counter(corpus.genres) == published("mayer_genres").set_index("genre").published.to_dict()
+    assert Counter(corpus.genres) == published_table("mayer_genres").set_index("genre").published.to_dict()
     assert (len({track.path for track in corpus.tracks}), corpus.skipped) == (1458, {})
-    assert corpus.load(stored.Feature("seconds", lambda clip: [len(clip.waveform) / 44100]))[0] == pytest.approx(
-        40, abs=0.2
-    )
+    assert corpus.load(Feature("seconds", lambda clip: [len(clip.waveform) / 44100]))[0] == pytest.approx(40, abs=0.2)

@@ -13,7 +13,7 @@ import pytest
 import sonemap as package
 from sonemap.display.colours import genre_key
 from sonemap.errors import SonemapError
-from sonemap.paper import runner
+from sonemap.paper import selection
 from sonemap.paper.claims.rules import UNKNOWN
 
 
@@ -22,21 +22,20 @@ def test_a_misspelt_parameter_stops_the_run_at_once(sonemap, tmp_path):
     assert "Did you mean n_coefficients?" in message
     assert list(tmp_path.iterdir()) == []
     with pytest.raises(SonemapError, match="must be a number"):
-        runner.choose([], {"levels_db_spl": "loud"})
+        selection.choose([], {"levels_db_spl": "loud"})
 
 
-def test_a_parameter_reaches_the_table_and_a_failure_replaces_nothing(sonemap, tmp_path):
+def test_a_parameter_reaches_the_table_and_a_failure_leaves_nothing(sonemap, tmp_path):
     command = ["figures", "--only", 4, "--out", tmp_path / "{out}"]
     sonemap(*command, "-p", "floor", 0.0054, "-p", "levels_db_spl", "40,120")
-    table = (tmp_path / "{out}/terrell_table2.csv").read_text()
     row = pd.read_csv(tmp_path / "{out}/terrell_table2.csv").set_index("n_songs").loc[10]
     assert (row.comparison, row.published, row.reproduced) == ("40 vs 120", 53, pytest.approx(79.5, abs=1))
     assert str(tmp_path) not in (tmp_path / "{out}/notebooks/04_level_and_playlists.ipynb").read_text()
 
-    message = sonemap(*command, "-p", "n_coefficients", 99, fails=True).stderr
+    message = sonemap("figures", "--only", 4, "--out", tmp_path / "new", "-p", "n_coefficients", 99, fails=True).stderr
     assert "04_level_and_playlists failed" in message
     assert "from 1 to 52" in message
-    assert (tmp_path / "{out}/terrell_table2.csv").read_text() == table
+    assert list((tmp_path / "new").iterdir()) == []
 
 
 def test_a_tiny_folder_draws_what_it_can_and_clears_what_it_cannot(odd_folder, sonemap, tmp_path):
@@ -60,7 +59,7 @@ def test_forty_genres_get_nine_colours():
     assert (len(set(key.colours)), key.labels[-1], key.labels[key.codes[-1]]) == (9, "32 other genres", "genre 39")
 
 
-@pytest.mark.parametrize("path", sorted(runner.NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(selection.NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_committed_notebooks_open_with_a_question_and_keep_their_outputs(path):
     cells = nbformat.read(path, 4).cells
     assert cells[0].source.partition("\n")[0].endswith("?")
@@ -70,13 +69,13 @@ def test_committed_notebooks_open_with_a_question_and_keep_their_outputs(path):
 
 def test_imports_point_one_way():
     layers = [
-        "errors data kernels waveform output intervals alterations synthetic",
+        "errors data kernels waveform intervals alterations synthetic arguments checks __version__",
         "hearing",
         "features",
         "similarity maps classify",
+        "io",
         "corpus display",
-        "recommend",
-        "export explore listeners",
+        "playlists listeners",
         "paper",
         "cli",
         "__main__ __init__",

@@ -11,8 +11,9 @@ import pytest
 from signals import HOSTILE_TITLE, ODD_NAMES, save_mp3, tune
 from sonemap import make_playlist, open_corpus
 from sonemap.errors import SonemapError
-from sonemap.playlists.recommend import Recommender, find_track
+from sonemap.playlists.recommend import Recommender
 from sonemap.playlists.rules import Rules, near, smooth_order
+from sonemap.playlists.search import find_track
 
 
 def paths(songs):

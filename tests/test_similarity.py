@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from sonemap.errors import SonemapError
-from sonemap.features import stored
+from sonemap.features.feature import (
+    ascc_gaussian,
+)
 from sonemap.playlists import best, profile
 from sonemap.playlists.quality import quality
 from sonemap.playlists.recommend import Recommender
@@ -91,7 +93,7 @@ LEVEL_STUDY = {
 
 @pytest.mark.parametrize("floor", LEVEL_STUDY)
 def test_level_study_on_the_shipped_features(emotify, floor):
-    levels = [kl_divergences(emotify.gaussians(stored.ascc(level, floor=floor))) for level in (40, 80, 120)]
+    levels = [kl_divergences(emotify.gaussians(ascc_gaussian(level, floor=floor))) for level in (40, 80, 120)]
     pairs = list(itertools.combinations(levels, 2))
     ours = [[change.triplet_change(a, b).per_cent for a, b in pairs]]
     ours += [[change.playlist_change(nearest(a, n), nearest(b, n), n).mean() for a, b in pairs] for n in (1, 10, 24)]
@@ -99,7 +101,7 @@ def test_level_study_on_the_shipped_features(emotify, floor):
 
 
 def test_quality_measures_match_the_independent_implementation(emotify):
-    distances = kl_divergences(emotify.gaussians(stored.ascc(80, floor=1e-20)))
+    distances = kl_divergences(emotify.gaussians(ascc_gaussian(80, floor=1e-20)))
     measures = [np.nanmean(values) for values in quality(distances, emotify.genres, emotify.artists).values()]
     np.testing.assert_allclose(measures, [41.4, 20.9, 7.5], atol=0.3)
 
@@ -115,7 +117,7 @@ def test_best_beats_muslys_recorded_scores_by_the_target_margins(emotify):
 
 @pytest.mark.parametrize("n", [1, 2, 3, 40])
 def test_best_distance_is_symmetric_and_positive(emotify, n):
-    matrix = best.profile_distances(profile.at_level(emotify.load(stored.PROFILE)[:n], 33)).matrix()
+    matrix = best.profile_distances(profile.at_level(emotify.load(profile.PROFILE)[:n], 33)).matrix()
     np.testing.assert_allclose(matrix, matrix.T, atol=1e-5)
     assert ((matrix > 0) == ~np.eye(n, dtype=bool)).all()
 
@@ -124,4 +126,4 @@ def test_an_empty_playlist_and_a_floor_of_zero_are_refused_by_name():
     with pytest.raises(SonemapError, match="at least one song, not 0"):
         nearest(kl_divergences(gaussians(0, 5)), 0)
     with pytest.raises(SonemapError, match="floor must be at least"):
-        stored.ascc(80, floor=0)
+        ascc_gaussian(80, floor=0)

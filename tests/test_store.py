@@ -10,7 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,17 +20,20 @@ import pytest
 import messy
 from signals import RATE, save, tune
 from sonemap import make_playlist, open_corpus
-from sonemap.corpus import analysis, named
+from sonemap.corpus import analysis, named, workers
+from sonemap.corpus import folder as folders
 from sonemap.corpus.store import Store
 from sonemap.corpus.track import Track, sample_indices
-from sonemap.corpus.workers import Workers
 from sonemap.errors import SonemapError
-from sonemap.features import stored
-from sonemap.features.stored import Feature
+from sonemap.features.feature import (
+    Feature,
+    ascc_gaussian,
+)
 from sonemap.features.table import FEATURE_SETS, FeatureSet, own_feature
 from sonemap.paper import plan
+from sonemap.playlists import profile
 
-RH = [(None, [FEATURE_SETS["rh"].feature])]
+RH = [FEATURE_SETS["rh"].feature]
 SONEMAP = [sys.executable, "-m", "sonemap"]
 
 
@@ -69,7 +72,7 @@ def test_a_messy_folder(tmp_path, sonemap, monkeypatch):
     assert f"{len(messy.SKIPPED)} skipped" in report
     assert all(report.count(path) == 1 for path in messy.SKIPPED | messy.WARNED)
 
-    monkeypatch.setattr(Workers, "run", lambda *_: pytest.fail("a file was opened again"))
+    monkeypatch.setattr(workers, "run_jobs", lambda *_: pytest.fail("a file was opened again"))
     corpus = open_corpus(folder)
     assert [track.path for track in corpus.tracks] == sorted([*messy.GOOD, *messy.WARNED])
     for found, expected in ((corpus.skipped, messy.SKIPPED), (corpus.warnings, messy.WARNED)):
@@ -95,13 +98,18 @@ def test_a_track_with_a_gap_keeps_its_neighbours(real_data, tmp_path):
 
 def test_a_file_without_permission_is_skipped_but_not_for_good(tmp_path, fresh_cache, monkeypatch):
     folder = tunes(tmp_path / "music", 2)
-    identify = analysis._identify
+    read_file = analysis.read_file
+
+    def denied(path, stamp):
+        if path.name == "00.wav":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return read_file(path, stamp)
+
     with monkeypatch.context() as patch:
         if os.geteuid():
             (folder / "00.wav").chmod(0)
         else:  # root may read anything
-            denied = PermissionError(errno.EACCES, "Permission denied")
-            patch.setattr(analysis, "_identify", lambda path: denied if path.name == "00.wav" else identify(path))
+            patch.setattr(analysis, "read_file", denied)
         assert open_corpus(folder, needs=RH).skipped == {"00.wav": "cannot be read (Permission denied)"}
     (folder / "00.wav").chmod(0o644)
     assert len(open_corpus(folder, needs=RH)) == 2
@@ -119,13 +127,62 @@ def test_a_crash_or_a_hang_costs_only_its_own_file(tmp_path, fresh_cache, monkey
         return [len(clip.waveform) / RATE]
 
     feature = Feature("treacherous", treacherous)
-    monkeypatch.setattr(analysis, "PATIENCE_S", 12)
-    corpus = open_corpus(tmp_path / "music", needs=[(None, [feature])])
+    monkeypatch.setattr(analysis, "PATIENCE_S", 3)
+    corpus = open_corpus(tmp_path / "music", needs=[feature])
     assert corpus.load(feature).ravel().tolist() == [10, 11, 7]
     assert "crashed" in corpus.skipped["8.wav"]
     assert "hung" in corpus.skipped["9.wav"]
-    assert len(open_corpus(tmp_path / "music", needs=RH)) == 3
-    assert len(open_corpus(tmp_path / "music", needs=RH, retry=True)) == 5
+    assert len(open_corpus(tmp_path / "music", needs=RH)) == 5  # neither need be the file's fault
+
+
+def test_neither_warming_up_nor_a_lack_of_memory_is_held_against_a_file(tmp_path, fresh_cache, monkeypatch):
+    def slow_to_start(clip):
+        if not os.environ.get("WARM"):
+            time.sleep(3)
+        os.environ["WARM"] = "yes"
+        return np.ones(2**50 if len(clip.waveform) == 8 * RATE else 1)
+
+    save(tunes(tmp_path / "music", 1) / "large.wav", tune(0, 8))
+    monkeypatch.setattr(analysis, "PATIENCE_S", 1)
+    corpus = open_corpus(tmp_path / "music", needs=[Feature("slow", slow_to_start)])
+    assert (corpus.paths, list(corpus.skipped)) == (["00.wav"], ["large.wav"])
+    assert "memory" in corpus.skipped["large.wav"]
+    assert Store().notes(usable=False) == {}
+
+
+def test_a_pause_longer_than_the_time_limit_skips_nothing(album, fresh_cache):
+    folder, expected = album
+    script = "import sonemap.corpus.analysis as a, sonemap.cli as c; a.PATIENCE_S = 2; c.main()"
+    command = [sys.executable, "-c", script, "analyse", folder]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, text=True) as run:
+        wait_until(lambda: n_stored(fresh_cache) >= 2)
+        os.killpg(run.pid, signal.SIGSTOP)
+        time.sleep(5)
+        os.killpg(run.pid, signal.SIGCONT)
+        assert f"{len(expected)} analysed now, 0 skipped" in run.communicate(timeout=120)[1]
+
+
+@pytest.mark.parametrize("damage", ["zeroblob(length(value))", "CAST(zeroblob(8) || substr(value, 9) AS BLOB)"])
+def test_damaged_values_are_computed_again(tmp_path, fresh_cache, damage):
+    folder = tunes(tmp_path / "music", 2)
+    expected = open_corpus(folder, needs=RH).vectors("rh")
+    with closing(sqlite3.connect(Store().path)) as database, database:
+        database.execute(f"UPDATE entries SET value = {damage} WHERE rowid = 1")
+    np.testing.assert_array_equal(open_corpus(folder, needs=RH).vectors("rh"), expected)
+
+
+def test_what_ships_needs_no_cache(sonemap, tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("SONEMAP_CACHE", str(tmp_path / "a file/cache"))
+    assert sonemap("playlist", "emotify", "--seed", "rock/3.mp3").stdout.count(".mp3") == 10
+
+
+def test_without_a_change_time_a_retagged_file_still_gets_a_new_stamp(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "HAS_CHANGE_TIME", False)
+    status = save(path := tmp_path / "a.wav", tune(0), tags={"title": "one"}).stat()
+    before, _ = folders.walk(tmp_path)
+    os.utime(save(path, tune(0), tags={"title": "two"}), ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert folders.walk(tmp_path)[0] != before
 
 
 def test_only_new_and_changed_tracks_are_analysed(tmp_path, fresh_cache):
@@ -185,7 +242,7 @@ def test_two_runs_at_once(album, fresh_cache):
     np.testing.assert_array_equal(corpus.vectors("marsyas"), expected)
 
 
-def test_a_cluster_gives_the_same_features_though_a_worker_is_killed(album, fresh_cache, tmp_path):
+def test_a_cluster_gives_the_same_features_though_a_worker_is_killed(album, fresh_cache, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     folder, expected = album
     local = [
@@ -213,9 +270,15 @@ def test_a_cluster_gives_the_same_features_though_a_worker_is_killed(album, fres
                 assert n_stored(fresh_cache) < len(expected)
                 assert run.wait(120) == 0
             assert len(client.nthreads()) == 1
+
+            monkeypatch.setattr(workers, "WAIT_FOR_WORKERS_S", 1)
+            last_job = workers.Job(lambda: os.killpg(0, signal.SIGKILL))
+            with pytest.raises(SonemapError, match="has no workers"):
+                list(workers.run_jobs({"last": last_job}, "Testing", scheduler=client.scheduler.address))
     finally:
         for process in cluster:
-            os.killpg(process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
             process.wait()
     corpus = open_corpus(folder)
     assert corpus.n_analysed == 0
@@ -224,35 +287,42 @@ def test_a_cluster_gives_the_same_features_though_a_worker_is_killed(album, fres
 
 def test_a_store_of_format_1_opens_and_a_later_one_is_refused(emotify, tmp_path):
     copy = Path(shutil.copy(Path(__file__).parent / "reference/store_format_1.sqlite", tmp_path))
-    three = emotify.subset(range(3))
-    for feature in (FEATURE_SETS["rh"].feature, stored.ascc(80)):
-        kept = Store(copy).read([track.key for track in three.tracks], feature)
-        np.testing.assert_allclose(kept, three.load(feature), rtol=1e-3, atol=1e-3)
-    with closing(sqlite3.connect(copy)) as database:
+    three, rh = emotify.subset(range(3)), FEATURE_SETS["rh"].feature
+    keys = [track.key for track in three.tracks]
+    with closing(sqlite3.connect(copy)) as database, database:
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(SonemapError, match="has format 2"):
+        causes = [("a", 0, "silent"), ("b", 0, "the decoder hung: no answer in 121 s")]
+        database.executemany("INSERT INTO notes VALUES (?, ?, ?)", causes)
+    for feature in (rh, ascc_gaussian(80)):
+        np.testing.assert_allclose(Store(copy).read(keys, feature), three.load(feature), rtol=1e-3, atol=1e-3)
+    assert Store(copy).notes(usable=False) == {"a": "silent"}
+    with closing(sqlite3.connect(copy)) as database, database:
+        database.execute("UPDATE entries SET value = zeroblob(length(value)) WHERE track = ?", keys[:1])
+    assert Store(copy).read(keys, rh) is None
+    assert Store(copy).lacking(keys, [rh]) == {keys[0]: [rh]}
+    with closing(sqlite3.connect(copy)) as database:
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(SonemapError, match="has format 3"):
         Store(copy).notes(usable=True)
 
 
 def test_shipped_features_cover_the_notebooks_and_the_rest_asks_for_audio(fresh_cache):
-    corpus = open_corpus("emotify", needs=plan.for_figures())
+    corpus = open_corpus("emotify")
     assert named.EMOTIFY_FEATURES.stat().st_size <= 30e6
-    for size, features in plan.for_figures():
-        corpus.sample(size or len(corpus)).prepare(features)
+    assert corpus.prepare(plan.core(), plan.on_samples()).n_analysed == 0
     with pytest.raises(SonemapError, match="run `sonemap fetch emotify`"):
-        corpus.load(stored.ascc(63))
+        corpus.load(ascc_gaussian(63))
 
 
 def test_shipped_features_come_from_this_code(real_data, emotify):
     folder, few = real_data / "emotify", emotify.sample(6)
-    features = plan.core() + plan.controls() + plan.changes()
+    features = plan.core() + plan.on_samples()[plan.CONTROL_TRACKS] + plan.on_samples()[plan.CHANGED_TRACKS]
     shipped = {feature: few.load(feature).astype(float) for feature in features}
     for row, track in enumerate(open_corpus(folder, needs=[]).sample(6).tracks):
         for feature, values in zip(
             features, analysis.analyse_track(folder / track.path, track, features)[0], strict=True
         ):
-            tolerance = 1 if feature == stored.PROFILE else 2e-3 * np.abs(values).max()
+            tolerance = 1 if feature == profile.PROFILE else 2e-3 * np.abs(values).max()
             np.testing.assert_allclose(values, shipped[feature][row], atol=tolerance, err_msg=feature.key)
 
 

@@ -11,9 +11,10 @@ import pytest
 
 import messy
 from committed import FIGURES, assert_as_committed, assert_same_table
-from plain_model import plain_spectrogram
-from sonemap import open_corpus
-from sonemap.features import stored
+from sonemap import open_corpus, plain_spectrogram
+from sonemap.features.feature import (
+    ascc_gaussian,
+)
 from sonemap.io import audio
 from sonemap.similarity.change import playlist_change
 from sonemap.similarity.distances import kl_divergences
@@ -132,7 +133,7 @@ def test_playlists_agree_with_the_plain_double_precision_model(real_data):
         joblib.Parallel(-1)(joblib.delayed(plain_gaussians)(corpus.root / t.path, t) for t in corpus.tracks)
     )
     for at, level in enumerate((40, 80, 120)):
-        lists = (nearest(kl_divergences(g), 10) for g in (plain[:, at], corpus.gaussians(stored.ascc(level))))
+        lists = (nearest(kl_divergences(g), 10) for g in (plain[:, at], corpus.gaussians(ascc_gaussian(level))))
         change = playlist_change(*lists, 10).mean()
         print(f"{level} dB: {100 - change:.2f} % of members agree")
         assert change <= 1

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import sonemap
 from sonemap.errors import SonemapError
 
 if TYPE_CHECKING:
     from sonemap.corpus.collection import Corpus
-    from sonemap.corpus.opening import Needs
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -28,32 +30,50 @@ LEVEL = click.option(
 )
 METHOD = click.option(
     "--method",
-    type=click.Choice(["best", "paper"]),
     default="best",
     show_default=True,
-    help="best makes the better playlists; paper is the divergence as published.",
+    metavar="NAME",
+    help="best makes the better playlists; paper is the divergence as published. A feature set's name gives the cosine "
+    "between its vectors, and best+NAME blends that with best.",
 )
 
 
 def corpus_options(default: str | None = None) -> Decorator:
+    options = [
+        click.argument("corpus", default=default) if default else click.argument("corpus"),
+        click.option(
+            "--features",
+            multiple=True,
+            metavar="NAME=FILE",
+            callback=_named_files,
+            help="Add a feature set of your own, from a .npz, .csv, .arff or .vec file. May be repeated.",
+        ),
+        click.option("--genre-from-folders", is_flag=True, help="Take each track's top folder as its genre."),
+        click.option(
+            "--sample",
+            type=click.IntRange(0),
+            metavar="N",
+            help="Use a seeded sample of N tracks, or 0 for all. [default: all, but 500 of MagnaTagATune]",
+        ),
+        click.option("--jobs", type=click.IntRange(1, 512), metavar="N", help="Processes. [default: one per core]"),
+    ]
+
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        for option in (
-            click.option(
-                "--jobs", type=click.IntRange(1, 512), metavar="N", help="Processes to use. [default: one per core]"
-            ),
-            click.option(
-                "--sample",
-                type=click.IntRange(0),
-                metavar="N",
-                help="Use a seeded sample of N tracks, or 0 for all. [default: all, but 500 of MagnaTagATune]",
-            ),
-            click.option("--genre-from-folders", is_flag=True, help="Take each track's top folder as its genre."),
-            click.argument("corpus", default=default) if default else click.argument("corpus"),
-        ):
+        for option in reversed(options):
             command = option(command)
         return command
 
     return decorate
+
+
+def _named_files(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for value in values:
+        name, _, file = value.partition("=")
+        if not file or name in files:
+            raise click.BadParameter(f"write NAME=FILE, with a new name each time, such as mine=mine.npz; not {value}")
+        files[name] = file
+    return files
 
 
 def out_option(*suffixes: str, required: bool = True) -> Decorator:
@@ -69,18 +89,22 @@ def out_option(*suffixes: str, required: bool = True) -> Decorator:
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="sonemap")
+@click.version_option(sonemap.__version__)
 def cli() -> None:
     """Reproduce two papers on music similarity, and run them on your own music.
 
-    A CORPUS is a folder of audio, a folder of ARFF or SOMLib feature files, or a name: emotify (which needs no
+    A CORPUS is a folder of audio, a folder of feature files, or a name: emotify (which needs no
     download), ismirgenre, magnatagatune or ismir2004. Features are kept in a store, which SONEMAP_CACHE moves.
     """
 
 
 @cli.command()
 @corpus_options(default="emotify")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[default: figures/<corpus>]")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="[default: figures/<corpus>, or beside it for another kind of run]",
+)
 @click.option(
     "-p", "parameters", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter of the notebooks."
 )
@@ -89,12 +113,11 @@ def cli() -> None:
 )
 def figures(out: Path | None, parameters: tuple[tuple[str, str], ...], only: tuple[str, ...], **source: Any) -> None:
     """Run the notebooks: every figure and table, a report and the explorer page."""
-    from sonemap.paper import plan, runner
+    from sonemap.paper import plan, runner, selection
 
-    notebooks = runner.choose(only, dict(parameters))
-    corpus = _open(plan.for_figures(), **source)
-    folder = (out or Path("figures", corpus.name)).expanduser()
-    runner.run(notebooks, corpus, source, folder, whole=not only)
+    notebooks = selection.choose(only, dict(parameters))
+    corpus = sonemap.open_corpus(needs=plan.core(), on_samples=plan.on_samples(), **source)
+    folder = runner.run(notebooks, corpus, source, out and out.expanduser(), whole=not only)
     _report(corpus, every_file=True)
     click.echo(folder if only else f"{folder / 'report.html'}\n{folder / 'explorer.html'}")
 
@@ -105,7 +128,9 @@ def figures(out: Path | None, parameters: tuple[tuple[str, str], ...], only: tup
 @click.option("--retry", is_flag=True, help="Try again the files that earlier runs skipped.")
 def analyse(**source: Any) -> None:
     """Compute the features of new and changed tracks."""
-    _report(_open(None, **source), every_file=True)
+    from sonemap.paper import plan
+
+    _report(sonemap.open_corpus(needs=plan.core(), **source), every_file=True)
 
 
 @cli.command()
@@ -116,12 +141,10 @@ def analyse(**source: Any) -> None:
 @out_option(".csv", ".npz", ".arff", ".vec")
 def features(name: str, out: Path, **source: Any) -> None:
     """Write one feature set for every track."""
-    from sonemap.corpus.feature_files import write_features
-    from sonemap.features.table import feature_set
-
-    # A corpus of feature files may have sets of any name, so the name is looked up only for audio.
-    corpus = _open([(None, (feature_set(one).feature for one in [name]))], **source)
-    write_features(corpus, name, out)
+    corpus = sonemap.open_corpus(needs=[], **source)
+    if name in corpus.sets:
+        corpus = corpus.prepare([corpus.sets[name].feature])
+    sonemap.write_features(corpus, name, out)
     _report(corpus)
 
 
@@ -135,7 +158,7 @@ def distances(level: float, method: str, out: Path, **source: Any) -> None:
     from sonemap.playlists import export, recommend
     from sonemap.similarity.distances import check_matrix_size
 
-    corpus = _open([(None, recommend.needs(level, method))], check_size=check_matrix_size, **source)
+    corpus = sonemap.open_corpus(needs=recommend.needs(level, method), check_size=check_matrix_size, **source)
     export.write_distances(recommend.Recommender(corpus).distances(level, method), corpus, out)
     _report(corpus)
 
@@ -173,8 +196,8 @@ def playlist(corpus: str, seeds: tuple[str, ...], level: float, out: Path | None
     """List songs that sound like a seed at the level at which you will listen."""
     from sonemap.playlists import export, recommend
 
-    source = {name: options.pop(name) for name in ("genre_from_folders", "sample", "jobs")}
-    opened = _open([(None, recommend.needs(level, options["method"]))], corpus, **source)
+    source = {name: options.pop(name) for name in ("features", "genre_from_folders", "sample", "jobs")}
+    opened = sonemap.open_corpus(corpus, needs=recommend.needs(level, options["method"]), **source)
     songs = recommend.make_playlist(opened, seeds, level, **options)
     if out:
         export.write_playlist(songs, opened, out)
@@ -190,10 +213,10 @@ def playlist(corpus: str, seeds: tuple[str, ...], level: float, out: Path | None
 @out_option(".html")
 def explore(out: Path, **source: Any) -> None:
     """Write a page on which to compare maps and listen to them. It works offline."""
-    from sonemap.playlists.explorer import write_explorer
+    from sonemap.paper import plan
 
-    corpus = _open(None, **source)
-    write_explorer(corpus, out)
+    corpus = sonemap.open_corpus(needs=plan.core(), **source)
+    sonemap.write_explorer(corpus, out)
     _report(corpus)
 
 
@@ -208,18 +231,19 @@ def fetch(name: str, mirror: str | None) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # Windows would pick a code page for a file
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         cli(prog_name="sonemap")
     except SonemapError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
-
-
-def _open(needs: Needs | None, corpus: str, **options: Any) -> Corpus:
-    from sonemap.corpus.opening import open_corpus
-
-    return open_corpus(corpus, needs=needs, **options)
+    except MemoryError:
+        sys.exit(
+            "Error: there is not enough memory. Finished tracks are kept: try again with --sample, or fewer --jobs"
+        )
 
 
 def _report(corpus: Corpus, *, every_file: bool = False) -> None:

@@ -1,101 +1,76 @@
-"""Feature files as a corpus (ARFF and SOMLib), and a corpus's features as a file (those two, CSV and NPZ)."""
+"""A corpus that has no audio, only a feature file for each set."""
 
 import hashlib
 import re
-import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from sonemap.corpus import somlib
+from sonemap.corpus.attaching import attach
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
 from sonemap.features.table import FEATURE_SETS
-from sonemap.io import arff
-from sonemap.io.output import csv_encoding, csv_line, number_lines, path_cell, replacing
+from sonemap.io import FeatureTable
+from sonemap.io.feature_files import read_feature_file
 
 
 def read_corpus(name: str, root: Path, files: Sequence[str]) -> Corpus:
-    """Read one feature set from each file. Rows are joined by name if every file has names, and by order if not."""
-    tables: dict[str, tuple[np.ndarray, list[str] | None, list[str] | None]] = {}
+    """Read one set from each file. Rows are joined by name, or by order if no file has names."""
     origins: dict[str, str] = {}
     for file in files:
-        words = re.split(r"[._ /]", stem := re.sub(r"\.(arff|vec)(\.gz)?$", "", file.lower()))
-        words += re.split(r"\W|_", stem) if not FEATURE_SETS.keys() & words else []
-        which = next((word for word in reversed(words) if word in FEATURE_SETS), stem)
-        if origins.setdefault(which, file) != file:
-            raise SonemapError(f"{origins[which]} and {file} both hold the set {which}; keep one in {root}")
-        try:
-            tables[which] = _read(root / file)
-        except (SonemapError, OSError, EOFError, zlib.error) as error:
-            raise SonemapError(f"{root / file}: {error}") from None
+        if origins.setdefault(set_name(file), file) != file:
+            raise SonemapError(f"{origins[set_name(file)]} and {file} both hold {set_name(file)}; keep one in {root}")
+    tables = {file: read_feature_file(root / file) for file in files}
+    unnamed = [file for file in files if tables[file].names is None]
+    if unnamed and len(unnamed) < len(files):
+        named = min(set(files) - set(unnamed))
+        raise SonemapError(f"{named} names its rows and {unnamed[0]} does not, so they cannot be paired: add the names")
+    if unnamed:
+        tables = {file: table._replace(names=_row_numbers(len(table.values))) for file, table in tables.items()}
 
-    (first, (leading, _, _)), *_ = tables.items()
-    paths = next((names for _, names, _ in tables.values() if names), None)
-    by_name = all(names for _, names, _ in tables.values())
-    paths = paths or [f"row {number:0{len(str(len(leading)))}}" for number in range(1, len(leading) + 1)]
-    supplied, genres = {}, [""] * len(paths)
-    for which, (values, names, classes) in tables.items():
-        if len(values) != len(paths) or (by_name and set(names or ()) != set(paths)):
-            raise SonemapError(f"{origins[first]} and {origins[which]} do not hold the same tracks")
-        rows = {path: row for row, path in enumerate(names or ())}
-        order = [rows[path] for path in paths] if by_name and names != paths else range(len(paths))
-        supplied[which] = values[order]
-        for at, row in enumerate(order if classes else ()):
-            label = (classes or [])[row]
-            if label and genres[at] not in ("", label):
-                raise SonemapError(
-                    f"{origins[which]} calls {paths[at]} {label}, and an earlier file calls it {genres[at]}"
-                )
-            genres[at] = genres[at] or label
-
-    tracks = [
-        Track(path, genre, lot=hashlib.sha256(ascii(path).encode()).hexdigest())
-        for path, genre in zip(paths, genres, strict=True)
-    ]
-    skipped = {
-        paths[row]: f"has missing values in {origins[which]}"
-        for which, values in supplied.items()
-        for row in np.flatnonzero(~np.isfinite(values).all(axis=1))
-    }
-    if len(skipped) == len(tracks):
-        raise SonemapError(f"every row of the files in {root} has missing values")
-    labels_from = "the feature files' classes" if any(genres) else "nowhere: the feature files have no classes"
-    corpus = Corpus(name, tracks, labels_from, root, supplied=supplied, skipped=skipped)
-    return corpus.subset(at for at, path in enumerate(paths) if path not in skipped) if skipped else corpus
+    tracks = _tracks(tables)
+    labelled = any(track.genre for track in tracks)
+    labels_from = "the feature files' classes" if labelled else "nowhere: the feature files have no classes"
+    if len(unnamed) > 1:
+        labels_from += ". The files do not name their rows, so these are paired by order"
+    corpus = Corpus(name, root, tracks, labels_from, sets={}, has_audio=False)
+    for which in [
+        *(known for known in FEATURE_SETS if known in origins),
+        *sorted(origins.keys() - FEATURE_SETS.keys()),
+    ]:
+        corpus = attach(corpus, which, tables[origins[which]], origins[which])
+    return corpus
 
 
-def write_features(corpus: Corpus, name: str, out: Path) -> None:
-    """Write one set, unscaled, in the format of the suffix. Genres for a .vec file go in a .cls file beside it."""
-    vectors, tracks, suffix = corpus.vectors(name), corpus.tracks, out.suffix.lower()
-    columns = [f"{name}_{at}" for at in range(vectors.shape[1])]
-    paths = [track.path for track in tracks]
-    if suffix == ".npz":
-        with replacing(out, binary=True) as file:
-            np.savez(
-                file, path=paths, features=vectors, genre=[t.genre for t in tracks], artist=[t.artist for t in tracks]
-            )
-        return
-    with replacing(out, encoding=csv_encoding(paths) if suffix == ".csv" else "utf-8") as file:
-        if suffix == ".csv":
-            file.write(csv_line(["path", *columns]))
-            rows = zip(paths, number_lines(vectors, ","), strict=True)
-            file.writelines(csv_line([path_cell(path)], numbers=row) for path, row in rows)
-        elif suffix == ".arff":
-            arff.write_arff(file, f"{corpus.name}.{name}", tracks, columns, number_lines(vectors, ","))
-        else:
-            file.writelines(somlib.vector_lines(tracks, len(columns), number_lines(vectors, " ")))
-    if suffix == ".vec" and any(track.genre for track in tracks):
-        with replacing(out.with_suffix(".cls")) as file:
-            file.writelines(somlib.class_lines(tracks))
+def set_name(file: str) -> str:
+    """Return the built-in set that a file's name mentions last, or else that name.
+
+    >>> set_name("ISMIRgenre.rh.arff"), set_name("run-3/ssd-scaled.vec.gz"), set_name("Mine.csv")
+    ('rh', 'ssd', 'mine')
+    """
+    stem = re.sub(r"\.\w+(\.gz)?$", "", file.lower())
+    for separators in (r"[._ /]", r"[\W_]"):  # a hyphen may be part of a name, as in librosa-chroma
+        if mentioned := [word for word in re.split(separators, stem) if word in FEATURE_SETS]:
+            return mentioned[-1]
+    return stem
 
 
-def _read(path: Path) -> tuple[np.ndarray, list[str] | None, list[str] | None]:
-    if ".arff" in path.name.lower()[-8:]:
-        with somlib.open_text(path) as file:
-            return arff.read_arff(file)
-    _, values, names = somlib.read_vectors(path)
-    classes = somlib.read_classes(found) if (found := somlib.sibling(path, ".cls")) else {}
-    return values, names, [classes.get(name, "") for name in names]
+def _row_numbers(n_rows: int) -> list[str]:
+    return [f"row {number:0{len(str(n_rows))}}" for number in range(1, n_rows + 1)]
+
+
+def _tracks(tables: Mapping[str, FeatureTable]) -> list[Track]:
+    """Return a track for each name, with the labels that the files agree on."""
+    first = next(iter(tables))
+    labels: dict[str, dict[str, str]] = {path: {} for path in tables[first].names or ()}
+    for file, table in tables.items():
+        if odd := labels.keys() ^ set(table.names or ()):
+            raise SonemapError(f"{first} and {file} do not hold the same tracks: only one has {min(odd)}")
+        for label, values in table.labels.items():
+            for path, value in zip(table.names or (), values, strict=True):
+                if value and labels[path].setdefault(label, value) != value:
+                    raise SonemapError(
+                        f"{file} calls {path} {value}, and an earlier file calls it {labels[path][label]}"
+                    )
+    digests = {path: hashlib.sha256(ascii(path).encode()).hexdigest() for path in labels}
+    return [Track(path, digest=digests[path], **labels[path]) for path in labels]  # type: ignore[arg-type]

@@ -88,10 +88,12 @@ def _verify(file: Path, item: Download, called: str) -> None:
         raise SonemapError(f"{called} has {size:,} bytes, not {item.size:,}")
     if item.checksum:
         kind, expected = item.checksum.split(":")
-        start = hashlib.sha256() if kind == "sha256" else hashlib.sha1(b"blob %d\0" % size)
-        with file.open("rb") as content:
-            if hashlib.file_digest(content, lambda: start).hexdigest() != expected:
-                raise SonemapError(f"{called} has the wrong checksum")
+        if kind == "git-blob":
+            found = hashlib.sha1(b"blob %d\0" % size + file.read_bytes()).hexdigest()
+        else:
+            found = pooch.file_hash(str(file), kind)
+        if found != expected:
+            raise SonemapError(f"{called} has the wrong checksum")
 
 
 def _joined(parts: list[Path], scratch: Path) -> Path:

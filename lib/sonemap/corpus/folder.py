@@ -3,12 +3,19 @@
 import errno
 import os
 import stat
+import zlib
 from collections import deque
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
-from sonemap.corpus.analysis import unreadable
-from sonemap.corpus.track import Listing, Track
+from sonemap.corpus.collection import Corpus
+from sonemap.corpus.paths import locate
+from sonemap.corpus.track import Track
+from sonemap.errors import SonemapError
+from sonemap.io.labels import read_labels
 
+HAS_CHANGE_TIME = os.name != "nt"  # on Windows, st_ctime is when a file was created
 AUDIO_SUFFIXES = tuple(
     f".{suffix}"
     for group in (
@@ -26,18 +33,18 @@ def walk(root: Path) -> tuple[dict[str, str], dict[str, str]]:
     Links to folders are followed, after the real folders, unless they lead somewhere already seen or back up the tree.
     """
     stamps, skipped = {}, {}
-    seen = {(status.st_dev, status.st_ino) for status in map(os.stat, root.parents)}
+    seen = set(root.parents)  # by real path, since some drives give every folder the same inode number
     folders = deque([""])
     while folders:
         folder = folders.popleft()
+        real = (root / folder).resolve()
+        if real in seen:
+            continue
+        seen.add(real)
         try:
-            status = (root / folder).stat()
-            if (status.st_dev, status.st_ino) in seen:
-                continue
-            seen.add((status.st_dev, status.st_ino))
             entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
         except OSError as error:
-            skipped[folder or "."] = unreadable(error)
+            skipped[folder or "."] = f"cannot be read ({error.strerror})"
             continue
         for entry in entries:
             path = folder + entry.name
@@ -45,41 +52,79 @@ def walk(root: Path) -> tuple[dict[str, str], dict[str, str]]:
                 continue
             try:
                 status = entry.stat()
+                if stat.S_ISREG(status.st_mode):
+                    stamps[path] = stamp(entry, status)
+                    continue
             except OSError as error:
                 if is_audio(path) and error.errno != errno.ELOOP:
-                    skipped[path] = unreadable(error)
+                    skipped[path] = f"cannot be read ({error.strerror})"
                 continue
-            if stat.S_ISREG(status.st_mode):
-                stamps[path] = stamp(status)
+            if stat.S_ISDIR(status.st_mode) and entry.is_symlink():
+                folders.append(path + "/")
             elif stat.S_ISDIR(status.st_mode):
-                (folders.append if entry.is_symlink() else folders.appendleft)(path + "/")
+                folders.appendleft(path + "/")
             elif is_audio(path):
                 skipped[path] = "not a regular file"
-    return stamps, skipped
+    return dict(sorted(stamps.items())), skipped
 
 
-def stamp(status: os.stat_result) -> str:
+def stamp(path: os.PathLike, status: os.stat_result) -> str:
     """Return what changes whenever a file does, even if a tagger puts its modification time back."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    if HAS_CHANGE_TIME:
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    with Path(path).open("rb") as file:  # tags lie at either end
+        start = file.read(8192)
+        file.seek(max(status.st_size - 8192, 0))
+        return f"{status.st_size} {status.st_mtime_ns} {zlib.crc32(start + file.read())}"
 
 
 def is_audio(path: str) -> bool:
     return path.lower().endswith(AUDIO_SUFFIXES)
 
 
-def list_audio(found: Listing, *, genre_from_folders: bool = False) -> None:
-    """Fill in a listing's tracks. A label comes from ``tracks.csv``, or else the top folder if asked, or else tags."""
-    tracks = {path: Track(path) for path in found.stamps if is_audio(path)}
-    sources = ["top folders (genre)"] * genre_from_folders + ["tags"]
-    if name := next((path for path in found.stamps if path.lower() == "tracks.csv"), None):
-        from sonemap.io.labels import read_sheet
+def labels_file(paths: Collection[str]) -> str | None:
+    return next((path for path in paths if path.lower() == "tracks.csv"), None)
 
-        sheet = read_sheet(found.root / name, found.stamps)
-        unlisted = len(tracks.keys() - sheet.tracks.keys())
-        sources.insert(0, sheet.description + (f", which leaves out {unlisted} of the files" if unlisted else ""))
-        tracks |= sheet.tracks
-        found.skipped = sheet.absent | found.skipped
+
+def as_audio_folder(empty: Corpus, paths: Collection[str], *, genre_from_folders: bool = False) -> Corpus:
+    """List a folder's tracks. A label comes from ``tracks.csv``, or else the top folder if asked, or else tags."""
+    tracks, absent, sources = {path: Track(path) for path in paths if is_audio(path)}, dict[str, str](), []
+    if name := labels_file(paths):
+        columns, listed, absent = tracks_listed(empty.root / name, paths)
+        sources.append(f"{name} (columns {', '.join(columns)})")
+        if unlisted := tracks.keys() - listed.keys():
+            sources[0] += f", which leaves out {len(unlisted)} of the files"
+        tracks |= listed
     if genre_from_folders:
+        sources.append("top folders (genre)")
         for path, track in tracks.items():
-            track.genre = track.genre or (path.partition("/")[0] if "/" in path else "")
-    found.tracks, found.labels_from, found.use_tags = list(tracks.values()), ", then ".join(sources), True
+            if "/" in path and not track.genre:
+                tracks[path] = replace(track, genre=path.partition("/")[0])
+    return replace(
+        empty.without(absent),
+        tracks=[tracks[path] for path in sorted(tracks)],
+        labels_from=", then ".join([*sources, "tags"]),
+    )
+
+
+def tracks_listed(file: Path, paths: Collection[str]) -> tuple[list[str], dict[str, Track], dict[str, str]]:
+    """Match the rows of a ``tracks.csv`` to files. Return its columns, its tracks, and why other rows are skipped."""
+    tracks, first_rows, absent = dict[str, Track](), dict[str, int](), {}
+    try:
+        columns, rows = read_labels(file)
+        for (row, values), path in zip(rows.items(), locate([v["path"] for v in rows.values()], paths), strict=True):
+            if path is None:
+                absent[values["path"]] = f"named in row {row} of {file.name}, but there is no such file"
+                continue
+            track = replace(Track(**values), path=path)
+            if tracks.setdefault(path, track) != track:
+                raise SonemapError(f"rows {first_rows[path]} and {row} give {path} different values; keep one")
+            first_rows.setdefault(path, row)
+        if rows and not tracks:
+            row = min(rows)
+            raise SonemapError(
+                f"none of its files is there (row {row}: {rows[row]['path']}); paths start at its folder"
+            )
+    except SonemapError as error:
+        raise SonemapError(f"{file}: {error}") from None
+    return columns, tracks, absent

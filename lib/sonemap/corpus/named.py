@@ -2,14 +2,19 @@
 
 import csv
 import hashlib
+import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sonemap import data
-from sonemap.corpus.store import cache_folder
-from sonemap.corpus.track import Listing, Track
+from sonemap.corpus.collection import Corpus
+from sonemap.corpus.shipped import Shipped
+from sonemap.corpus.store import Store, cache_folder
+from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
+from sonemap.io.text import read_lines
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,7 @@ SOURCES = {
     ),
 }
 EMOTIFY_TRACKS, EMOTIFY_FEATURES = data.FOLDER / "emotify-tracks.csv", data.FOLDER / "emotify.npz"
+MAGNATAGATUNE_SAMPLE = 500  # as many clips as the level paper took
 _CLIP = re.compile(r"(?:.*/)?([0-9a-f]/([^-/]+)-([^-/]*)-\d+-([^/]*)-\d+-\d+\.mp3)")
 
 
@@ -94,62 +100,65 @@ def how_to_get(name: str) -> str:
     return f"download it from {SOURCES[name].address}, unpack it, and give its folder as the corpus"
 
 
-def emotify() -> Listing:
+def emotify() -> Corpus:
     """List Emotify's excerpts. Their features ship with the package, so the audio need not be there."""
-    with EMOTIFY_TRACKS.open(encoding="utf-8", newline="") as file:
-        rows: list[dict] = list(csv.DictReader(file))
+    rows: list[dict] = list(csv.DictReader(EMOTIFY_TRACKS.read_text(encoding="utf-8").splitlines()))
     tracks = [Track(start_s=float(row.pop("start_s")), duration_s=float(row.pop("duration_s")), **row) for row in rows]
-    return Listing(
-        "emotify", folder_of("emotify"), tracks, "Emotify's genres and the files' tags", shipped=EMOTIFY_FEATURES
+    has_audio = os.path.isdir(folder_of("emotify"))  # noqa: PTH112 - it never raises
+    return Corpus(
+        "emotify",
+        folder_of("emotify"),
+        tracks,
+        "Emotify's genres and the files' tags",
+        has_audio=has_audio,
+        how_to_get_audio="" if has_audio else how_to_get("emotify"),
+        store=Store(shipped=Shipped(EMOTIFY_FEATURES)),
     )
 
 
-def recognise_magnatagatune(found: Listing) -> bool:
-    """Fill in the listing if the folder is MagnaTagATune as unpacked, with or without its clip list."""
-    mp3s = [path for path in found.stamps if path.endswith(".mp3")]
-    clips = (
-        {path: match for path in mp3s if (match := _CLIP.fullmatch(path))}
-        if mp3s and _CLIP.fullmatch(max(mp3s, key=len))
-        else {}
-    )
+def as_magnatagatune(empty: Corpus, stamps: Mapping[str, str]) -> Corpus | None:
+    """List the tracks if the folder is MagnaTagATune as unpacked, with or without its clip list."""
+    mp3s = [path for path in stamps if path.endswith(".mp3")]
+    if not mp3s or not _CLIP.fullmatch(max(mp3s, key=len)):
+        return None
+    clips = {path: match for path in mp3s if (match := _CLIP.fullmatch(path))}
     if len(clips) <= 0.9 * len(mp3s):
-        return False
-    labels, found.labels_from = {}, "MagnaTagATune's file names; it has no genres"
-    if name := next((path for path in found.stamps if path.endswith("clip_info_final.csv")), None):
-        with (found.root / name).open(encoding="utf-8", errors="replace", newline="") as file:
-            rows = csv.DictReader(file, delimiter="\t")
-            if not {"mp3_path", "artist", "album", "title"} <= set(rows.fieldnames or ()):
-                raise SonemapError(f"{found.root / name} is not MagnaTagATune's tab-separated clip list")
-            labels = {row["mp3_path"]: (row["artist"], row["album"], row["title"]) for row in rows}
-        found.labels_from = "MagnaTagATune's clip_info_final.csv; it has no genres"
+        return None
+    labels, labels_from = {}, "MagnaTagATune's file names; it has no genres"
+    if name := next((path for path in stamps if path.endswith("clip_info_final.csv")), None):
+        rows = csv.DictReader(read_lines(empty.root / name), delimiter="\t")
+        if not {"mp3_path", "artist", "album", "title"} <= set(rows.fieldnames or ()):
+            raise SonemapError(f"{empty.root / name} is not MagnaTagATune's tab-separated clip list")
+        labels = {row["mp3_path"]: (row["artist"], row["album"], row["title"]) for row in rows}
+        labels_from = "MagnaTagATune's clip_info_final.csv; it has no genres"
+    tracks = []
     for path, match in clips.items():
-        if found.stamps[path].startswith("0 "):
-            found.skipped[path] = "the file is empty"
-            continue
         artist, album, title = labels.get(match[1]) or (part.replace("_", " ") for part in match.groups()[1:])
-        found.tracks.append(Track(path, "", artist, album, title, lot=hashlib.sha256(match[1].encode()).hexdigest()))
-    found.default_sample = 500
-    return True
+        tracks.append(Track(path, "", artist, album, title, sample_key=hashlib.sha256(match[1].encode()).hexdigest()))
+    no_bytes = {path: "the file is empty" for path in clips if stamps[path].startswith("0 ")}
+    return replace(empty, tracks=tracks, labels_from=labels_from).without(no_bytes)
 
 
-def recognise_ismir2004(found: Listing) -> bool:
-    """Fill in the listing if the folder is the ISMIR 2004 genre set: the paper's tracks are two of its three splits."""
+def as_ismir2004(empty: Corpus, stamps: Mapping[str, str]) -> Corpus | None:
+    """List the tracks if the folder is the ISMIR 2004 genre set: the paper's are two of its three splits."""
     ending = "metadata/training/tracklist.csv"
-    top = next((path.removesuffix(ending) for path in found.stamps if path.endswith(ending)), None)
-    if top is None or f"{top}metadata/development/tracklist.csv" not in found.stamps:
-        return False
+    top = next((path.removesuffix(ending) for path in stamps if path.endswith(ending)), None)
+    if top is None or f"{top}metadata/development/tracklist.csv" not in stamps:
+        return None
+    tracks, absent = [], {}
     for split in ("training", "development"):
         name = f"{top}metadata/{split}/tracklist.csv"
-        with (found.root / name).open(encoding="utf-8", errors="replace", newline="") as file:
-            for number, row in enumerate(filter(None, csv.reader(file)), 1):
-                if len(row) < 6:
-                    raise SonemapError(f"{found.root / name}: row {number} has fewer than six columns")
-                genre, artist, album, title, _, listed = row[:6]
-                path = f"{top}audio/{split}/{listed}"
-                path = path if path in found.stamps else f"{top}audio/{split}/" + listed.replace("'", "_")
-                if path in found.stamps:
-                    found.tracks.append(Track(path, genre, artist, album, title, 0.0, float("inf")))
-                else:
-                    found.skipped[path] = f"named in row {number} of {name}, but there is no such file"
-    found.labels_from = "the ISMIR 2004 track lists, where the artists of the development half are anonymised"
-    return True
+        for number, row in enumerate(filter(None, csv.reader(read_lines(empty.root / name))), 1):
+            if len(row) < 6:
+                raise SonemapError(f"{empty.root / name}: row {number} has fewer than six columns")
+            genre, artist, album, title, _, listed = row[:6]
+            path = f"{top}audio/{split}/{listed}"
+            if path not in stamps:
+                path = f"{top}audio/{split}/" + listed.replace("'", "_")
+            if path in stamps:
+                tracks.append(Track(path, genre, artist, album, title, 0.0, float("inf")))
+            else:
+                absent[path] = f"named in row {number} of {name}, but there is no such file"
+    labels_from = "the ISMIR 2004 track lists, where the artists of the development half are anonymised"
+    tracks.sort(key=lambda track: track.path)
+    return replace(empty.without(absent), tracks=tracks, labels_from=labels_from)

@@ -1,32 +1,40 @@
 """From what a user calls a corpus (a name, a folder or a feature file) to a `Corpus`."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from sonemap.corpus import analysis, folder, named
 from sonemap.corpus.collection import Corpus
-from sonemap.corpus.shipped import Shipped
-from sonemap.corpus.store import Store, cache_folder
-from sonemap.corpus.track import Listing, Track, merge_spellings, sample_indices
+from sonemap.corpus.feature_files import read_corpus
+from sonemap.corpus.store import FileFacts
+from sonemap.corpus.track import Track, with_one_spelling
 from sonemap.errors import SonemapError
-from sonemap.features.stored import Feature
-from sonemap.paper import plan
+from sonemap.features.feature import Feature
+from sonemap.features.table import usual_features
+from sonemap.io.feature_files import suffix_of
 
-FEATURE_SUFFIXES = (".arff", ".vec", ".arff.gz", ".vec.gz")
-Needs = Sequence[tuple[int | None, Iterable[Feature]]]  # features, each list for a sample's size or None for all tracks
+
+class Found(NamedTuple):
+    corpus: Corpus  # with the tracks that a source names
+    stamps: Mapping[str, str] = {}  # of its files, if they have yet to be read
+    use_tags: bool = False  # a published corpus has labels of its own
+    usual_sample: int | None = None
 
 
 def open_corpus(
     corpus: str | Path = "emotify",
     *,
-    needs: Needs | None = None,
+    features: Mapping[str, str | Path] | None = None,
     genre_from_folders: bool = False,
     sample: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     retry: bool = False,
+    needs: Iterable[Feature] | None = None,
+    on_samples: Mapping[int, Iterable[Feature]] | None = None,
     check_size: Callable[[int], None] | None = None,
 ) -> Corpus:
     """Find a corpus's tracks, analyse those that are new, and leave out those that cannot be used.
@@ -36,8 +44,8 @@ def open_corpus(
     corpus : str or Path
         A folder of audio, a feature file or a folder of them, or one of the names emotify, ismirgenre, magnatagatune
         and ismir2004. Write ``./emotify`` for a folder that has such a name.
-    needs : list of (sample size or None, features), optional
-        What to compute now. The default is `plan.core` for every track. Anything else is computed when asked for.
+    features : mapping, optional
+        Feature files of your own, by name, for `Corpus.with_features`.
     genre_from_folders : bool
         Take each track's top folder as its genre.
     sample : int, optional
@@ -46,8 +54,14 @@ def open_corpus(
         The number of local processes (by default one per core), or the address of a Dask scheduler.
     retry : bool
         Try again the files that earlier runs skipped.
+    needs, on_samples : optional
+        What `Corpus.prepare` is to compute now: by default the built-in sets. Anything else is computed when asked for.
     check_size : callable, optional
         Given the number of tracks before any is read, so that it can refuse at once.
+
+    Returns
+    -------
+    Corpus
 
     Examples
     --------
@@ -55,108 +69,95 @@ def open_corpus(
     >>> emotify, emotify.vectors("rp").shape
     (emotify, 400 tracks, (400, 1440))
     """
-    listing = named.emotify() if corpus == "emotify" else _list(corpus, genre_from_folders)
-    if not listing.tracks and (files := [path for path in listing.stamps if path.lower().endswith(FEATURE_SUFFIXES)]):
-        from sonemap.corpus.feature_files import read_corpus
-
-        supplied = read_corpus(listing.name, listing.root, sorted(files))
-        return supplied.sample(sample or len(supplied))
-
-    store = Store(cache_folder() / "store.sqlite", Shipped(listing.shipped) if listing.shipped else None)
-    if retry:
-        store.forget_failures()
-    size = listing.default_sample if sample is None else sample or None
+    for name, value, least in (("sample", sample, 0), ("jobs", jobs, 1)):
+        if value is not None and (not isinstance(value, int) or value < least):
+            raise SonemapError(f"{name} must be a whole number from {least} up, not {value!r}")
+    opened, stamps, use_tags, usual_sample = _find(corpus, genre_from_folders)
+    opened = replace(opened, jobs=jobs, scheduler=scheduler)
+    size = min((usual_sample if sample is None else sample) or len(opened), len(opened))
     if check_size:
-        check_size(min(size or len(listing.tracks), len(listing.tracks)))
-    if all(track.lot for track in listing.tracks):  # the sample can be drawn before any file is read
-        total = _keep_sample(listing, size)
-        if not listing.shipped:
-            analysis.identify(listing, store, jobs=jobs)
-    else:
-        analysis.identify(listing, store, jobs=jobs)
-        total = _keep_sample(listing, size)
-    merge_spellings(listing.tracks)
-    opened = Corpus(listing.name, listing.tracks, listing.labels_from, listing.root, store, sampled_from=total)
+        check_size(size)
+    if retry:
+        opened.store.forget_failures()
+    if all(track.sample_key for track in opened.tracks):  # the sample can be drawn before any file is read
+        opened = opened.sample(size)
+    opened = _identified(opened, stamps, use_tags).sample(size)
+    if features and opened.tracks:
+        for name, file in features.items():
+            opened = opened.with_features(name, file)
     if opened.has_audio:  # without it, what ships is all there is, and `Corpus.load` says how to get more
-        opened = _fill(
-            opened, store, [(None, plan.core())] if needs is None else needs, listing.skipped, jobs, scheduler
-        )
+        opened = opened.prepare(usual_features() if needs is None else needs, on_samples)
     if not opened.tracks:
         causes = "".join(f"\n  {path}: {cause}" for path, cause in opened.skipped.items())
-        raise SonemapError(f"{listing.root} holds no usable audio and no ARFF or SOMLib files{causes}")
-    if listing.use_tags and not any(t.genre or t.artist or t.title for t in opened.tracks):
-        return replace(opened, labels_from="file names only: there are no tags")
+        raise SonemapError(f"{opened.root} holds no usable audio and no feature files{causes}")
     return opened
 
 
-def open_file(path: Path, needs: Sequence[Feature]) -> Corpus:
-    """Open one audio file as a corpus of one track."""
+def open_file(path: Path, needs: Iterable[Feature]) -> Track:
+    """Analyse one audio file, and return it as a track that has its absolute path."""
     path = path.absolute()
-    listing = Listing(
-        path.name, path.parent, [Track(path.name)], "tags", True, stamps={path.name: folder.stamp(path.stat())}
-    )
-    store = Store(cache_folder() / "store.sqlite")
-    analysis.identify(listing, store)
-    opened = _fill(
-        Corpus(path.name, listing.tracks, "tags", path.parent, store), store, [(None, needs)], listing.skipped
-    )
-    if opened.skipped:
-        raise SonemapError(f"{path}: {opened.skipped[path.name]}")
-    return opened
+    alone = Corpus(path.name, path.parent, [Track(path.name)], "tags")
+    alone = _identified(alone, {path.name: folder.stamp(path, path.stat())}, use_tags=True).prepare(needs)
+    if alone.skipped:
+        raise SonemapError(f"{path}: {alone.skipped[path.name]}")
+    return replace(alone.tracks[0], path=str(path))
 
 
-def _list(corpus: str | Path, genre_from_folders: bool) -> Listing:
+def _find(corpus: str | Path, genre_from_folders: bool) -> Found:
+    if corpus == "emotify":
+        return Found(named.emotify())
     if isinstance(corpus, str) and corpus in named.SOURCES:
-        if not (path := named.folder_of(corpus)).is_dir():
+        path = named.folder_of(corpus)
+        if not path.is_dir():
             raise SonemapError(f"{corpus} is not on this computer yet: {named.how_to_get(corpus)}")
-    elif not corpus or not (path := Path(corpus).expanduser()).exists():
-        raise SonemapError(
-            f"there is no folder {os.fspath(corpus)!r}; a corpus is a folder or one of {', '.join(named.SOURCES)}"
-        )
+    elif isinstance(corpus, str | os.PathLike) and corpus and Path(corpus).expanduser().exists():
+        path = Path(corpus).expanduser()
+    else:
+        raise SonemapError(f"there is no folder '{corpus}'; a corpus is a folder or one of {', '.join(named.SOURCES)}")
     path = path.resolve()
     if not path.is_dir():
-        if not path.name.lower().endswith(FEATURE_SUFFIXES):
-            raise SonemapError(f"{corpus} is neither a folder nor an ARFF or SOMLib file; for audio, give its folder")
-        return Listing(path.name.partition(".")[0] or "features", path.parent, [], "", stamps={path.name: ""})
+        if folder.is_audio(path.name):
+            raise SonemapError(f"{corpus} is one audio file, and a corpus is a folder of them")
+        return Found(read_corpus(path.name.partition(".")[0] or "features", path.parent, [path.name]))
+
     stamps, skipped = folder.walk(path)
-    found = Listing(path.name or "root", path, [], "", skipped=skipped, stamps=stamps)
-    own_labels = any(name.lower() == "tracks.csv" for name in stamps)
-    if own_labels or not (named.recognise_ismir2004(found) or named.recognise_magnatagatune(found)):
-        folder.list_audio(found, genre_from_folders=genre_from_folders)
-    found.tracks.sort(key=lambda track: track.path)
-    return found
+    empty = Corpus(path.name or "root", path, [], "", skipped=skipped)
+    if not folder.labels_file(stamps):
+        if ismir2004 := named.as_ismir2004(empty, stamps):
+            return Found(ismir2004, stamps)
+        if magnatagatune := named.as_magnatagatune(empty, stamps):
+            return Found(magnatagatune, stamps, usual_sample=named.MAGNATAGATUNE_SAMPLE)
+    if not any(map(folder.is_audio, stamps)) and _feature_files(stamps):
+        return Found(read_corpus(empty.name, path, _feature_files(stamps)))
+    return Found(folder.as_audio_folder(empty, stamps, genre_from_folders=genre_from_folders), stamps, use_tags=True)
 
 
-def _keep_sample(listing: Listing, size: int | None) -> int | None:
-    """Cut the listing down, and return its former size if that changed it."""
-    total = len(listing.tracks)
-    listing.tracks = [listing.tracks[at] for at in sample_indices(listing.tracks, size)]
-    return total if len(listing.tracks) < total else None
+def _feature_files(paths: Iterable[str]) -> list[str]:
+    """Any table may be called .csv, so those and .npz files count only where there are no ARFF or SOMLib files."""
+    paths = sorted(path for path in paths if path.lower() != "tracks.csv")
+    certain = [path for path in paths if suffix_of(path) in (".arff", ".vec")]
+    return certain or [path for path in paths if suffix_of(path) in (".npz", ".csv", ".npy")]
 
 
-def _fill(
-    corpus: Corpus,
-    store: Store,
-    needs: Needs,
-    skipped: dict[str, str],
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Corpus:
-    """Analyse until every need is met. A track that drops out of a sample brings another into it, hence the loop."""
-    needs = [(size, list(features)) for size, features in needs]
-    failed, analysed = store.notes(usable=False), set()
-    while True:
-        skipped |= {track.path: failed[track.key] for track in corpus.tracks if track.key in failed}
-        corpus = replace(corpus, tracks=[track for track in corpus.tracks if track.key not in failed])
-        lacks: dict[str, dict[Feature, None]] = {}
-        for size, features in needs:
-            keys = [corpus.tracks[at].key for at in sample_indices(corpus.tracks, size)]
-            for key, missing in store.lacking(keys, list(features)).items():
-                lacks.setdefault(key, {}).update(dict.fromkeys(missing))
-        if not lacks:
-            break
-        failed = corpus.compute({key: list(missing) for key, missing in lacks.items()}, jobs=jobs, scheduler=scheduler)
-        analysed |= lacks.keys() - failed.keys()
-    notes = store.notes(usable=True)
-    warnings = {track.path: notes[track.key] for track in corpus.tracks if track.key in notes}
-    return replace(corpus, skipped=dict(sorted(skipped.items())), warnings=warnings, n_analysed=len(analysed))
+def _identified(corpus: Corpus, stamps: Mapping[str, str], use_tags: bool) -> Corpus:
+    """Give each track its file's digest, and its tags for the labels that it lacks. Leave out what is not audio."""
+    if not stamps:
+        return corpus
+    facts = analysis.identify(corpus.root, {path: stamps[path] for path in corpus.paths}, corpus.store, corpus.jobs)
+    corpus = corpus.without({path: facts[path].error for path in corpus.paths if facts[path].error})
+    tracks = [_with_facts(track, facts[track.path], use_tags) for track in corpus.tracks]
+    if use_tags and not any(track.genre or track.artist or track.title for track in tracks):
+        corpus = replace(corpus, labels_from="file names only: there are no tags")
+    return replace(corpus, tracks=with_one_spelling(tracks))
+
+
+def _with_facts(track: Track, facts: FileFacts, use_tags: bool) -> Track:
+    tags = facts if use_tags else FileFacts("")
+    return replace(
+        track,
+        digest=facts.digest,
+        genre=track.genre or tags.genre,
+        artist=track.artist or tags.artist,
+        album=track.album or tags.album,
+        title=track.title or tags.title,
+    )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sonemap.features.stored import Feature
+from sonemap.features.feature import Feature
 
 
 @dataclass(frozen=True)

@@ -4,31 +4,47 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import platformdirs
 
 from sonemap.corpus.shipped import Shipped
 from sonemap.errors import SonemapError
-from sonemap.features.stored import Feature
+from sonemap.features.feature import Feature
 
-FORMAT_VERSION = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS entries (track TEXT, feature INTEGER, value BLOB, UNIQUE (track, feature));
-CREATE TABLE IF NOT EXISTS notes (track TEXT PRIMARY KEY, usable INTEGER, note TEXT) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS files (
-    path BLOB PRIMARY KEY, stamp TEXT, digest TEXT, error TEXT, genre TEXT, artist TEXT, album TEXT, title TEXT
-) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+FORMAT_VERSION = 2
+# What takes a store from each format to the next, starting from an empty file.
+_MIGRATIONS = [
+    [
+        "CREATE TABLE entries (track TEXT, feature INTEGER, value BLOB, UNIQUE (track, feature))",
+        "CREATE TABLE notes (track TEXT PRIMARY KEY, usable INTEGER, note TEXT) WITHOUT ROWID",
+        """CREATE TABLE files (
+            path BLOB PRIMARY KEY, stamp TEXT, digest TEXT, error TEXT, genre TEXT, artist TEXT, album TEXT, title TEXT
+        ) WITHOUT ROWID""",
+    ],
+    [
+        "ALTER TABLE entries ADD COLUMN crc INTEGER",
+        # Format 1 also remembered failures that were no fault of the file.
+        "DELETE FROM notes WHERE NOT usable AND (note LIKE '%the decoder%' OR note LIKE 'gives values of%')",
+        "DELETE FROM files WHERE error LIKE '%the decoder%'",
+    ],
+]
 
-FileFacts = tuple[str, ...]  # stamp, digest, error, then the tags in the order of `track.LABELS`
+
+class FileFacts(NamedTuple):
+    stamp: str
+    digest: str = ""
+    error: str = ""
+    genre: str = ""
+    artist: str = ""
+    album: str = ""
+    title: str = ""
 
 
 def cache_folder() -> Path:
@@ -38,9 +54,9 @@ def cache_folder() -> Path:
 
 @dataclass(frozen=True)
 class Store:
-    """Features by track key. What is `shipped` with the package counts as present."""
+    """Features by track key. What is `shipped` with the package counts as present. Reading needs no right to write."""
 
-    path: Path
+    path: Path = field(default_factory=lambda: cache_folder() / "store.sqlite")
     shipped: Shipped | None = None
 
     def lacking(self, keys: Sequence[str], features: Sequence[Feature]) -> dict[str, list[Feature]]:
@@ -63,22 +79,21 @@ class Store:
         return {key: lacked for key, lacked in lacks.items() if lacked}
 
     def read(self, keys: Sequence[str], feature: Feature) -> np.ndarray | None:
-        """Return one row per key, or None if any is missing."""
-        out, found = np.empty((len(keys), 0), feature.dtype), np.zeros(len(keys), bool)
-        for row, value in self._entries(keys, feature):
-            if not out.size:
-                out = np.empty((len(keys), len(value) // out.itemsize), feature.dtype)
-                raw, width = out.data.cast("B"), len(value)
-            if len(value) != width:
+        """Return one row for each key, or None if any is missing."""
+        rows, found = None, np.zeros(len(keys), bool)
+        for row, values in self._entries(keys, feature):
+            if rows is None:
+                rows = np.empty((len(keys), len(values)), feature.dtype)
+            if len(values) != rows.shape[1]:
                 raise SonemapError(f"{feature.key} must give as many values for one track as for another")
-            raw[row * width : (row + 1) * width], found[row] = value, True
-        return out if found.all() else None
+            rows[row], found[row] = values, True
+        return rows if found.all() else None
 
-    def write(self, key: str, values: dict[Feature, np.ndarray], note: str = "") -> None:
+    def write(self, key: str, values: Mapping[Feature, np.ndarray], note: str = "") -> None:
         """Record one track's outcome in one transaction. With no values, `note` is why it is unusable."""
-        with self._open() as database:
-            rows = [(key, feature_number(feature), array.tobytes()) for feature, array in values.items()]
-            database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", rows)
+        rows = [(key, feature_number(f), array.tobytes(), zlib.crc32(array.tobytes())) for f, array in values.items()]
+        with self._open(write=True) as database:
+            database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
             if note:
                 database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", [key, bool(values), note])
 
@@ -89,7 +104,7 @@ class Store:
 
     def forget_failures(self) -> None:
         """Let every skipped file be tried again."""
-        with self._open() as database:
+        with self._open(write=True) as database:
             database.execute("DELETE FROM notes WHERE NOT usable")
             database.execute("DELETE FROM files WHERE error != ''")
 
@@ -98,36 +113,49 @@ class Store:
         prefix = _prefix(root)
         with self._open() as database:
             rows = database.execute("SELECT * FROM files WHERE path > ? AND path < ?", [prefix, prefix + b"\xff\xff"])
-            return {os.fsdecode(row[0][len(prefix) :]): row[1:] for row in rows}
+            return {os.fsdecode(row[0][len(prefix) :]): FileFacts._make(row[1:]) for row in rows}
 
-    def write_files(self, root: Path, facts: Iterable[tuple[str, FileFacts]]) -> None:
-        rows = [(_prefix(root) + os.fsencode(path), *known) for path, known in facts]
-        with self._open() as database:
+    def write_files(self, root: Path, facts: Mapping[str, FileFacts]) -> None:
+        rows = [(_prefix(root) + os.fsencode(path), *known) for path, known in facts.items()]
+        with self._open(write=True) as database:
             database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def _entries(self, keys: Sequence[str], feature: Feature) -> Iterator[tuple[int, bytes]]:
-        """Yield each value that there is, with its track's place among the keys."""
-        query = "SELECT j.key, e.value FROM json_each(?) j CROSS JOIN entries e ON e.track = j.value AND e.feature = ?"
+    def _entries(self, keys: Sequence[str], feature: Feature) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each sound entry, with its track's place among the keys. A damaged one is dropped, to be made again."""
+        query = "SELECT j.key, e.* FROM json_each(?) j CROSS JOIN entries e ON e.track = j.value AND e.feature = ?"
+        damaged = []
         with self._open() as database:
-            yield from database.execute(query, [json.dumps(list(keys)), feature_number(feature)])
+            for row, key, number, value, *crc in database.execute(query, [json.dumps(keys), feature_number(feature)]):
+                if _is_intact(value, *crc):
+                    yield row, np.frombuffer(value, feature.dtype)
+                else:
+                    damaged.append((key, number))
+        if damaged:
+            with self._open(write=True) as database:
+                database.executemany("DELETE FROM entries WHERE track = ? AND feature = ?", damaged)
         if self.shipped:
             values = self.shipped.read(feature)
-            yield from ((row, values[key].tobytes()) for row, key in enumerate(keys) if key in values)
+            yield from ((row, values[key]) for row, key in enumerate(keys) if key in values)
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        """Give a connection, and commit on leaving."""
+    def _open(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """Give a connection, and commit on leaving. To a reader, a store that is not there yet is empty."""
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=300, isolation_level="IMMEDIATE")) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version == 0:
-                    database.executescript(_SCHEMA)
-                elif version != FORMAT_VERSION:
+            if write:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            place = self.path if write or os.path.isfile(self.path) else ":memory:"  # noqa: PTH113 - it never raises
+            with closing(sqlite3.connect(place, timeout=300, isolation_level="IMMEDIATE")) as database, database:
+                if _format(database) > FORMAT_VERSION:
                     raise SonemapError(
-                        f"the store {self.path} has format {version} and this sonemap reads format {FORMAT_VERSION}: "
-                        "upgrade sonemap, or set SONEMAP_CACHE to another folder"
+                        f"the store {self.path} has format {_format(database)} and this sonemap reads up to "
+                        f"{FORMAT_VERSION}: upgrade sonemap, or set SONEMAP_CACHE to another folder"
                     )
+                try:
+                    if _format(database) < FORMAT_VERSION:
+                        _migrate(database)
+                except sqlite3.OperationalError:
+                    if write:  # a store of format 1 that cannot be changed can still be read
+                        raise
                 yield database
         except (sqlite3.DatabaseError, OSError) as error:
             raise SonemapError(
@@ -138,6 +166,24 @@ class Store:
 
 def feature_number(feature: Feature) -> int:
     return int.from_bytes(hashlib.sha256(feature.key.encode()).digest()[:6])
+
+
+def _is_intact(value: bytes, crc: int | None = None) -> bool:
+    """An entry from format 1 has no checksum, so all that can be seen is whether it has been zeroed."""
+    return any(value) if crc is None else zlib.crc32(value) == crc
+
+
+def _format(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _migrate(database: sqlite3.Connection) -> None:
+    with database:
+        database.execute("BEGIN IMMEDIATE")  # another run may have got here first, so the format is read again
+        for statements in _MIGRATIONS[_format(database) :]:
+            for statement in statements:
+                database.execute(statement)
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _prefix(root: Path) -> bytes:

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from sonemap.alterations import Alteration
-from sonemap.features import cepstra, histograms, rhythm, texture
+from sonemap.features import histograms, rhythm, texture
 from sonemap.hearing import spectrogram as hearing
-from sonemap.playlists import profile
 from sonemap.waveform import SAMPLE_RATE, frames, resample
 
 ALTERED_S = 30  # an experiment alters no more of a long track than this
@@ -17,11 +16,11 @@ Hearing = tuple[float, tuple[str, ...]]  # a peak level in dB SPL, and the mecha
 
 
 class Clip:
-    """Mono audio at 44100 Hz. `hearings` announces the spectrograms that will be asked for, so they share a pass."""
+    """Mono audio at 44100 Hz. The `spectrograms` that will be asked for share one pass."""
 
-    def __init__(self, waveform: np.ndarray, hearings: Iterable[Hearing] = ()) -> None:
+    def __init__(self, waveform: np.ndarray, spectrograms: Iterable[Hearing] = ()) -> None:
         self.waveform: np.ndarray = waveform
-        self._announced = set(hearings)
+        self._announced = set(spectrograms)
         self._heard: dict[Hearing, np.ndarray] = {}
         self._altered: dict[Alteration, Clip] = {}
 
@@ -51,7 +50,7 @@ class Clip:
             self._heard.update({(level, without): one for level, one in zip(levels, heard, strict=True)})
         return self._heard[level_db_spl, without]
 
-    def spectrograms(self, levels_db_spl: Sequence[float], cams: np.ndarray) -> np.ndarray:
+    def spectrograms_on_bands(self, levels_db_spl: Sequence[float], cams: np.ndarray) -> np.ndarray:
         """Return the spectrograms at several levels, with the auditory filters centred on `cams`."""
         return hearing.hear(self._spectrum, SAMPLE_RATE, levels_db_spl, cams=cams)
 
@@ -60,16 +59,6 @@ class Clip:
         curve = self._level_for_loudness
         level = curve(np.clip(np.log(sone), curve.x[0], curve.x[-1]))
         return self.spectrogram(round(float(level), 2))
-
-    def profile(self) -> np.ndarray:
-        music = profile.outside_gaps(self.spectrogram(80.0))
-        return profile.pack(np.stack([profile.describe(self.spectrogram(x)[music]) for x in profile.LEVELS_DB_SPL]))
-
-    def dynamics(self, levels_db_spl: Sequence[float]) -> np.ndarray:
-        return np.stack([profile.dynamics(hearing.total_loudness(self.spectrogram(x))) for x in levels_db_spl])
-
-    def mfcc(self, gain_db: float) -> np.ndarray:
-        return cepstra.mfcc(self.waveform * np.float32(10 ** (gain_db / 20)), SAMPLE_RATE)
 
     @cached_property
     def _spectrum(self) -> list[np.ndarray]:

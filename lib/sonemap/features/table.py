@@ -1,43 +1,31 @@
-"""The feature sets, declared once. Every notebook and command takes its list from `FEATURE_SETS`.
+"""The feature sets that sonemap computes, declared once. `Corpus.with_features` adds a user's own to a corpus."""
 
-To add a set, write a function from (waveform, sample_rate) to a vector and add a row:
-
-    "brightness": FeatureSet("Brightness", own_feature(brightness)),
-"""
-
-import hashlib
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from sonemap.errors import SonemapError
-from sonemap.features import cepstra, stored
-from sonemap.features.stored import Feature
+from sonemap.features import cepstra
+from sonemap.features.feature import Feature, as_gaussians, as_vectors, ascc_gaussian, extract, mfcc_gaussian
+from sonemap.features.feature import own_feature as own_feature
 from sonemap.waveform import SAMPLE_RATE, checked, resample
 
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """One vector per track, for maps and classifiers."""
+    """One vector for each track, for maps and classifiers."""
 
     title: str
     feature: Feature
     scaling: str = "z-score"  # before a map is trained: "none", "z-score" or "min-max"
-    to_vectors: Callable[[np.ndarray], np.ndarray] = np.asarray  # from stored rows, shape (n_tracks, size)
-    baseline: bool = False  # the notebooks compute it only for their sample of 500
-
-
-def own_feature(function: Callable[[np.ndarray, int], np.ndarray]) -> Feature:
-    """Wrap a function of (waveform, sample_rate). Editing the file that defines it makes it be computed afresh."""
-    source = inspect.getsource(inspect.getmodule(function) or function)
-    key = f"{function.__name__} {hashlib.sha256(source.encode()).hexdigest()[:12]}"
-    return Feature(key, lambda clip: function(clip.waveform, SAMPLE_RATE))
+    to_vectors: Callable[[np.ndarray], np.ndarray] = np.asarray  # from the feature's rows, shape (n_tracks, size)
+    baseline: bool = False  # only a yardstick for the others, so it is not computed until asked for
+    level_db_spl: float | None = None  # for a set that depends on the listening level
 
 
 def _cepstral(rows: np.ndarray) -> np.ndarray:
-    return stored.as_vectors(stored.as_gaussians(rows))
+    return as_vectors(as_gaussians(rows))
 
 
 FEATURE_SETS = {
@@ -46,8 +34,8 @@ FEATURE_SETS = {
     "rh": FeatureSet("RH", Feature("rh v1", lambda clip: clip.rhythm.rh), scaling="none"),
     "marsyas": FeatureSet("MARSYAS", Feature("marsyas v1", lambda clip: clip.marsyas())),
     "chroma": FeatureSet("Chroma", Feature("chroma v1", lambda clip: clip.texture.chroma)),
-    "ascc": FeatureSet("ASCC", stored.ascc(80), to_vectors=_cepstral),
-    "mfcc": FeatureSet("MFCC", stored.mfcc(), to_vectors=_cepstral, baseline=True),
+    "ascc": FeatureSet("ASCC", ascc_gaussian(80), to_vectors=_cepstral, level_db_spl=80),
+    "mfcc": FeatureSet("MFCC", mfcc_gaussian(), to_vectors=_cepstral, baseline=True),
     "librosa-chroma": FeatureSet(
         "librosa chroma",
         Feature("librosa-chroma v1", lambda clip: cepstra.librosa_chroma(clip.waveform, SAMPLE_RATE)),
@@ -57,11 +45,9 @@ FEATURE_SETS = {
 PAPER_SETS = ("rp", "ssd", "rh", "marsyas", "chroma")
 
 
-def feature_set(name: str) -> FeatureSet:
-    """Look up a set by name."""
-    if name not in FEATURE_SETS:
-        raise SonemapError(f"there is no feature set {name!r}; choose from {', '.join(FEATURE_SETS)}")
-    return FEATURE_SETS[name]
+def usual_features() -> list[Feature]:
+    """Return the features of the sets that are computed for every track."""
+    return [row.feature for row in FEATURE_SETS.values() if not row.baseline and not row.feature.own]
 
 
 def own_scaling(name: str) -> str:
@@ -72,6 +58,16 @@ def own_scaling(name: str) -> str:
 def title(name: str) -> str:
     """Return how figures name a set, or sets joined by ``+``.
 
+    Parameters
+    ----------
+    name : str
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
     >>> title("ssd+rh")
     'SSD+RH'
     """
@@ -79,11 +75,27 @@ def title(name: str) -> str:
 
 
 def feature_vector(name: str, waveform: np.ndarray, sample_rate: float) -> np.ndarray:
-    """Return one set's vector for mono audio of at least 5.9 s, as a corpus would hold it.
+    """Return one set's vector for one sound, as a corpus would hold it.
 
+    Parameters
+    ----------
+    name : {"rp", "ssd", "rh", "marsyas", "chroma", "ascc", "mfcc", "librosa-chroma"}
+    waveform : np.ndarray, shape (n_samples,)
+        Mono audio with full scale at 1, at least 5.9 s long.
+    sample_rate : float
+        In Hz.
+
+    Returns
+    -------
+    np.ndarray, shape (size,)
+
+    Examples
+    --------
     >>> feature_vector("marsyas", np.random.default_rng(0).uniform(-1, 1, 6 * 44100), 44100).shape
     (79,)
     """
-    chosen = feature_set(name)
+    if name not in FEATURE_SETS:
+        raise SonemapError(f"there is no feature set {name!r}; choose from {', '.join(FEATURE_SETS)}")
+    chosen = FEATURE_SETS[name]
     waveform = resample(checked(waveform, sample_rate)[0], sample_rate, SAMPLE_RATE)
-    return chosen.to_vectors(np.array(stored.extract(waveform, [chosen.feature])))[0]
+    return chosen.to_vectors(np.array(extract(waveform, [chosen.feature])))[0]

@@ -1,78 +1,109 @@
-"""WEKA's ARFF format. SciPy's reader refuses text attributes, which is where track names go."""
+"""WEKA's ARFF format. SciPy's reader refuses text attributes, which is where other programs put track names.
 
-import itertools
+WEKA's classifiers refuse them too, so we write each name as a comment above its row, and read it from there.
+"""
+
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import IO
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
+from sonemap.io import FeatureTable
+from sonemap.io.output import number_lines
 
-_ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.+)""", re.IGNORECASE)
-_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
+NAME_COMMENT = "% path: "
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(.*[\W_]|track|file|song|clip)?(path|id|name|file|filename)|track|song|clip|index")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_NAMES = ("path", "id", "name", "file", "filename", "track")
 
 
-def read_arff(file: IO[str]) -> tuple[np.ndarray, list[str] | None, list[str] | None]:
-    """Return the numeric attributes (NaN where missing), each row's name, and its class, if the file has those."""
-    lines = ((number, line) for number, line in enumerate(map(str.strip, file), 1) if line[:1] not in ("", "%"))
-    header = itertools.takewhile(lambda item: not item[1].lower().startswith("@data"), lines)
-    attributes = [(m[1].strip("'\"").lower(), m[2].lower()) for _, line in header if (m := _ATTRIBUTE.match(line))]
+class Attribute(NamedTuple):
+    name: str
+    kind: str  # "numeric", "nominal" or "text"
 
-    def where(names: tuple[str, ...] = (), kinds: tuple[str, ...] = ()) -> list[int]:
-        return [at for at, (name, kind) in enumerate(attributes) if name in names or kind.startswith(kinds)]
 
-    named = (where(_NAMES) or where(kinds=("string",)))[:1]
-    classed = (where(("class", "genre")) or [at for at in where(kinds=("{",)) if at not in named])[-1:]
-    numeric = [at for at in where(kinds=("numeric", "real", "integer")) if at not in named + classed]
-    rows, names, classes = [], [], []
-    for number, line in lines if numeric else ():
-        cells, texts = _cells(line)
-        if line.startswith("{"):
-            raise SonemapError("sparse ARFF is not read; convert it with WEKA's SparseToNonSparse filter")
+def read_arff(lines: Sequence[str]) -> FeatureTable:
+    """Return the numeric attributes, each row's name, and its class as the genre."""
+    start = next((at for at, line in enumerate(lines, 1) if line.strip().lower().startswith("@data")), len(lines))
+    attributes = [_attribute(*match.groups()) for line in lines[:start] if (match := _ATTRIBUTE.match(line.strip()))]
+    kinds = [attribute.kind for attribute in attributes]
+    identifiers = [at for at, attribute in enumerate(attributes) if _IDENTIFIER.fullmatch(attribute.name)]
+    classes = [at for at, attribute in enumerate(attributes) if attribute.name in ("class", "genre")]
+    numeric = [at for at, kind in enumerate(kinds) if kind == "numeric" and at not in identifiers + classes]
+
+    rows, comments = [], []
+    texts: dict[int, list[str]] = {at: [] for at in sorted(set(range(len(attributes))) - set(numeric))}
+    for number, comment, cells in _rows(lines, start) if numeric else ():
         if len(cells) != len(attributes):
             raise SonemapError(f"line {number} has {len(cells)} values, but there are {len(attributes)} attributes")
         try:
-            rows.append(np.array([cells[at] for at in numeric], float))
+            rows.append(np.array(["nan" if cells[at].strip() == "?" else cells[at] for at in numeric], float))
         except ValueError as error:
             raise SonemapError(f"line {number}: {error}") from None
-        names += [texts(at) for at in named]
-        classes += [texts(at) for at in classed]
+        comments.append(comment)
+        for at, column in texts.items():
+            column.append(_unquoted(cells[at]))
     if not rows:
         raise SonemapError("no numeric @attribute, or nothing after @data")
-    return np.array(rows), names if all(names) and names else None, classes or None
+
+    # Failing a column that is called a name, take one of text, or a nominal one that differs in every row.
+    unclaimed = [at for at in texts if at not in identifiers + classes]
+    identifiers.sort(key=lambda at: kinds[at] == "numeric")
+    identifiers += [at for at in unclaimed if kinds[at] == "text" or len(set(texts[at])) == len(rows) > 2]
+    classes = classes or [at for at in unclaimed if at not in identifiers]
+    names = comments if any(comments) else texts[identifiers[0]] if identifiers else None
+    return FeatureTable(np.array(rows), names, {"genre": texts[classes[-1]]} if classes else {})
 
 
-def _cells(line: str) -> tuple[list[str], Callable[[int], str]]:
-    """Split a row, with "?" as "NaN". Return its cells, and a function that gives one as text without its quoting."""
-    quoted: list[str] = []
-
-    def set_aside(match: re.Match[str]) -> str:
-        quoted.append(re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), match[0][1:-1]))
-        return f"'{len(quoted) - 1}"
-
-    cells = _QUOTED.sub(set_aside, line).partition("%")[0].replace("?", "NaN").replace("\t", " ")
-    parts = cells.split(",") if "," in cells else cells.split()
-
-    def text(at: int) -> str:
-        cell = parts[at].strip()
-        return quoted[int(cell[1:])] if re.fullmatch(r"'\d+", cell) else "" if cell == "NaN" else cell
-
-    return parts, text
+def arff_lines(relation: str, columns: Sequence[str], table: FeatureTable) -> Iterator[str]:
+    """Yield a file with the values, and with the genre as the class if any row has one."""
+    genres = table.labels["genre"]
+    classes = sorted(set(genres) - {""})
+    yield f"@relation {_quoted(relation)}\n\n"
+    yield from (f"@attribute {_quoted(column)} numeric\n" for column in columns)
+    if classes:
+        yield f"@attribute class {{{','.join(map(_quoted, classes))}}}\n"
+    yield "\n@data\n"
+    for name, row, genre in zip(table.names or (), number_lines(table.values, ","), genres, strict=True):
+        label = _quoted(genre) if genre else "?"
+        yield f"{NAME_COMMENT}{_quoted(name)}\n"
+        yield f"{row},{label}\n" if classes else f"{row}\n"
 
 
-def write_arff(file: IO[str], name: str, tracks: Sequence[Track], columns: Sequence[str], rows: Iterable[str]) -> None:
-    """Write the path, the comma-separated `rows` of values, and the genre as the class if any track has one."""
-    genres = sorted({track.genre for track in tracks} - {""})
-    file.write(f"@relation {_quoted(name)}\n\n@attribute path string\n")
-    file.writelines(f"@attribute {_quoted(column)} numeric\n" for column in columns)
-    file.write(f"@attribute class {{{','.join(map(_quoted, genres))}}}\n" * bool(genres) + "\n@data\n")
-    for track, row in zip(tracks, rows, strict=True):
-        label = f",{_quoted(track.genre) if track.genre else '?'}" if genres else ""
-        file.write(f"{_quoted(track.path)},{row}{label}\n")
+def _attribute(name: str, kind: str) -> Attribute:
+    if kind.lower().startswith(("numeric", "real", "integer")):
+        return Attribute(_unquoted(name).lower(), "numeric")
+    return Attribute(_unquoted(name).lower(), "nominal" if kind.startswith("{") else "text")
+
+
+def _rows(lines: Sequence[str], start: int) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield each row's line number, the name in the comment above it, and its cells with their quotes."""
+    name = ""
+    for number, line in enumerate(map(str.strip, lines[start:]), start + 1):
+        if line.startswith(NAME_COMMENT):
+            name = _unquoted(line.removeprefix(NAME_COMMENT))
+        elif line.startswith("{"):
+            raise SonemapError("sparse ARFF is not read; convert it with WEKA's SparseToNonSparse filter")
+        elif line and not line.startswith("%"):
+            yield number, name, _cells(line)
+            name = ""
+
+
+def _cells(line: str) -> list[str]:
+    quoted = iter(re.findall(_QUOTED, line))
+    bare = re.sub(_QUOTED, "\0", line).partition("%")[0]  # each quoted text is set aside while the row is split
+    cells = bare.split(",") if "," in bare else bare.split()
+    return [re.sub("\0", lambda _: next(quoted), cell) if "\0" in cell else cell for cell in cells]
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    if re.fullmatch(_QUOTED, cell):
+        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), cell[1:-1])
+    return "" if cell == "?" else cell
 
 
 def _quoted(text: str) -> str:

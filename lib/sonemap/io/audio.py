@@ -16,8 +16,8 @@ from typing import Any
 import av
 import numpy as np
 
-from sonemap.corpus.track import EXCERPT_S, LABELS
 from sonemap.errors import UnusableAudio
+from sonemap.io import EXCERPT_S, LABELS
 from sonemap.waveform import SAMPLE_RATE, checked, resample
 
 MAX_DECODED_S = 3 * 3600
@@ -46,6 +46,11 @@ class Decoded:
 def load_audio(path: str | Path) -> tuple[np.ndarray, int]:
     """Decode a whole file, of up to three hours: the mean of its first audio stream's channels.
 
+    Parameters
+    ----------
+    path : str or Path
+        An audio file in any common format.
+
     Returns
     -------
     waveform : np.ndarray, shape (n_samples,), float32
@@ -62,6 +67,8 @@ def load_audio(path: str | Path) -> tuple[np.ndarray, int]:
         decoded = decode(Path(path), start_s=0, duration_s=np.inf)
     except UnusableAudio as error:
         raise UnusableAudio(f"{path}: {error}") from None
+    except OSError as error:
+        raise UnusableAudio(f"{path}: cannot be read ({error.strerror})") from None
     if decoded.problems:
         warnings.warn(f"{path}: {'; '.join(decoded.problems)}", stacklevel=2)
     return decoded.waveform, SAMPLE_RATE

@@ -28,7 +28,7 @@ def count_judgements(judgements: pd.DataFrame) -> pd.DataFrame:
 
 def rated_tracks(corpus: Corpus) -> dict[str, int]:
     """Find Emotify's files in a corpus by their checksums. Return each one's path in Emotify, and its place here."""
-    paths = {checksum[:16]: t.path for t in named.emotify().tracks for checksum in (t.digest, t.lot)}
+    paths = {checksum[:16]: t.path for t in named.emotify().tracks for checksum in (t.digest, t.sample_key)}
     return {paths[t.digest[:16]]: at for at, t in enumerate(corpus.tracks) if t.digest[:16] in paths}
 
 

@@ -4,10 +4,10 @@ import html
 import io
 import logging
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 from IPython.display import Image, display
@@ -21,17 +21,28 @@ from sonemap.errors import NotApplicable
 from sonemap.io.output import csv_encoding, path_cell, replacing, text_cell
 from sonemap.maps.som import PASSES, Map, default_shape, train_som
 from sonemap.paper import plan
+from sonemap.paper.results import Origin, Results, folder_for
+from sonemap.paper.selection import choose
 
 ONLINE_TRACKS = 2000  # MiniSom's time grows with tracks × units, so larger corpora get the batch trainer
 DRAWN_TRACKS = 3000  # past this, units hold more tracks each instead of becoming too small to see
 
 
 class Run:
-    """Open a corpus for a notebook. Results go to `out`, by default ``../figures/<corpus>``."""
+    """Open a corpus for a notebook, and keep a record of where its results came from.
 
-    def __init__(self, corpus: str, out: str = "", **options: Any) -> None:
-        self.corpus = open_corpus(corpus, needs=plan.for_figures(), **options)
-        self.out = Path(out or Path("..", "figures", self.corpus.name))
+    `variables` are the notebook's own, as ``globals()`` gives them. Results go to its `out`, or else to
+    ``results/<corpus>`` in the working folder. If that holds another kind of run, they go to a folder beside it.
+    """
+
+    def __init__(self, notebook: str, variables: Mapping[str, Any]) -> None:
+        self.notebook, self._variables, self._options = choose([notebook])[0], variables, variables["corpus_options"]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # notebook 01 lists what was left out
+            self.corpus = open_corpus(
+                variables["corpus"], needs=plan.core(), on_samples=plan.on_samples(), **self._options
+            )
+        self._origin = Origin.of(self.corpus, self._options)
+        self._told = Path(variables["out"])
         style.apply()
         logging.getLogger("fontTools").setLevel(logging.ERROR)
         pd.set_option("display.html.use_mathjax", False, "display.max_colwidth", None, "display.max_rows", 200)
@@ -44,14 +55,14 @@ class Run:
             warnings.filterwarnings("always", "Glyph .* missing")
             figure.savefig(picture, format="png", metadata={"Software": None})
             figure.set_layout_engine("none")  # it is laid out now, and doing so again takes as long as drawing
-            with replacing(self.out / f"{name}.pdf", binary=True) as file:
+            with self._saving(f"{name}.pdf", binary=True) as file:
                 figure.savefig(file, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
         self.picture(picture.getvalue(), f"{name}.png", width=int(90 * figure.get_figwidth()))
         if any("Glyph" in str(warning.message) for warning in caught):
             say("No installed font has some of these characters. Install Noto Sans CJK, and clear matplotlib's cache.")
 
     def picture(self, content: bytes, file_name: str, *, width: int) -> None:
-        with replacing(self.out / file_name, binary=True) as file:
+        with self._saving(file_name, binary=True) as file:
             file.write(content)
         display(Image(content, width=width, alt=file_name))
 
@@ -62,7 +73,7 @@ class Run:
             guard = path_cell if column == "path" else text_cell
             safe[column] = [guard(value) if isinstance(value, str) else value for value in table[column]]
         text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-        with replacing(self.out / f"{name}.csv", encoding=csv_encoding([text])) as file:
+        with self._saving(f"{name}.csv", encoding=csv_encoding([text])) as file:
             file.write(text)
         return table
 
@@ -71,6 +82,26 @@ class Run:
         shape = default_shape(round(size * min(len(self.corpus), DRAWN_TRACKS)))
         method = "online" if len(self.corpus) <= ONLINE_TRACKS else "batch"
         return train_som(self.corpus.scaled(name, scaling), shape, seed, method, passes=round(length * PASSES[method]))
+
+    @property
+    def origin(self) -> Origin:
+        """The parameters are read afresh each time, since a reader may change one and run only the cells below."""
+        return self._origin.with_parameters({name: self._variables[name] for name in self.notebook.defaults})
+
+    def results(self) -> Results:
+        """Return the folder for this run as it now stands, and say where it is if the reader cannot know."""
+        results = folder_for(Path(self._variables["out"] or Path("results", self.corpus.name)), [self.origin])
+        if results.folder != self._told:
+            say(f"Results go to {results.folder}.")
+            self._told = results.folder
+        return results
+
+    def _saving(self, name: str, **how: Any) -> AbstractContextManager[IO[Any]]:
+        results, notebook = self.results(), self.notebook.path.stem
+        results.check_free([name])
+        kept = results.files[notebook] if results.origins.get(notebook) == self.origin else []
+        results.record(notebook, self.origin, [*kept, name])
+        return replacing(results.folder / name, **how)
 
 
 def listed(items: Iterable[object], none: str = "none") -> str:

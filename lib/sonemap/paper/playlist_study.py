@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from sonemap.corpus.collection import Corpus
-from sonemap.features.stored import Feature
+from sonemap.features.feature import Feature
 from sonemap.intervals import Resampling
 from sonemap.similarity.change import playlist_change
 from sonemap.similarity.distances import kl_divergences

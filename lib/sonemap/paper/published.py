@@ -15,10 +15,10 @@ _KEYS = {
 }
 
 
-def published(name: str) -> pd.DataFrame:
+def published_table(name: str) -> pd.DataFrame:
     """Return one published table, tidy.
 
-    >>> published("terrell_table1").values.tolist()
+    >>> published_table("terrell_table1").values.tolist()
     [['40 vs 80', 32.0], ['40 vs 120', 29.0], ['80 vs 120', 27.0]]
     """
     table = pd.read_csv(data.FOLDER / "published.csv").query("table == @name").rename(columns=_KEYS[name])
@@ -28,6 +28,6 @@ def published(name: str) -> pd.DataFrame:
 
 def beside_published(ours: pd.DataFrame, name: str) -> pd.DataFrame:
     """Add a ``published`` column before ``reproduced``. It is empty where the paper has no such cell."""
-    table = ours.merge(published(name), how="left")
+    table = ours.merge(published_table(name), how="left")
     table.insert(table.columns.get_loc("reproduced"), "published", table.pop("published"))
     return table

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from sonemap.features.stored import PAPER_LEVELS
+from sonemap.features.feature import PAPER_LEVELS
 from sonemap.intervals import Estimate, Resampling
 from sonemap.paper.summaries import pairs
 from sonemap.similarity.change import playlist_change, triplet_change

@@ -10,7 +10,7 @@ import numpy as np
 
 from sonemap.alterations import ENCODINGS
 from sonemap.features import cepstra
-from sonemap.features.stored import HEARING_VERSION, PAPER_LEVELS, Feature
+from sonemap.features.feature import HEARING_VERSION, PAPER_LEVELS, Feature
 from sonemap.hearing import THRESHOLD
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _feature(encoding: str, bands: str) -> Feature:
     """Every compression at every level. Means and deviations, unlike variances, fit in half precision."""
 
     def compute(clip: Clip) -> np.ndarray:
-        heard = clip.altered(ENCODINGS[encoding]).spectrograms(PAPER_LEVELS, np.linspace(*BANDS[bands], 53))
+        heard = clip.altered(ENCODINGS[encoding]).spectrograms_on_bands(PAPER_LEVELS, np.linspace(*BANDS[bands], 53))
         rows = []
         for (floor, log), spectrogram in itertools.product(COMPRESSIONS.values(), heard):
             mean, variance = cepstra.gaussian(

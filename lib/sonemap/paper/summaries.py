@@ -8,10 +8,11 @@ import pandas as pd
 
 from sonemap.corpus.collection import Corpus
 from sonemap.errors import SonemapError
-from sonemap.features.stored import PROFILE, Feature
+from sonemap.features.feature import Feature
 from sonemap.intervals import Resampling
 from sonemap.maps.som import Map
 from sonemap.playlists import profile
+from sonemap.playlists.profile import PROFILE
 from sonemap.playlists.rules import sound_the_same
 from sonemap.similarity.distances import kl_divergences
 

@@ -16,14 +16,20 @@ from sonemap.listeners import emotions
 from sonemap.paper import plan
 from sonemap.paper.claims import classification, level, listeners, maps
 from sonemap.paper.claims.rules import FAILS, HOLDS, UNKNOWN, UNSETTLED, Claim, Needs, across_choices
-from sonemap.paper.published import published
+from sonemap.paper.published import published_table
 from sonemap.paper.summaries import common_genres
+from sonemap.playlists.profile import PROFILE
 
 CLAIMS = {"Terrell et al.": [*level.CLAIMS, *listeners.CLAIMS], "Mayer et al.": [*classification.CLAIMS, *maps.CLAIMS]}
 LEAST_ARTISTS = 20  # with fewer, an interval rests on too few independent cases
 
 
-def verdicts(folder: Path, corpus: Corpus) -> pd.DataFrame:
+def notebooks_needed(corpus: Corpus) -> set[str]:
+    """Return the numbers of the notebooks whose tables the verdicts on a corpus rest on."""
+    return {claim.notebook for claims in CLAIMS.values() for claim in claims if not lacking(claim.needs, corpus)}
+
+
+def judge_claims(folder: Path, corpus: Corpus) -> pd.DataFrame:
     """Judge every claim from the tables that the notebooks wrote to a folder for this corpus."""
     rows = []
     for paper, claims in CLAIMS.items():
@@ -39,7 +45,7 @@ def judge(claim: Claim, folder: Path, corpus: Corpus) -> dict[str, str]:
         return {"reproduced": f"needs {lack}", "verdict": UNKNOWN, "by_default": "", "choices": ""}
     path = folder / f"{claim.table}.csv"
     try:
-        findings = claim.findings(pd.read_csv(path, keep_default_na=False, na_values=[""]))
+        findings = claim.findings(read_table(path))
     except FileNotFoundError:
         raise SonemapError(f"there is no {path.name} to judge from: run notebook {claim.notebook} first") from None
     except (SonemapError, KeyError) as error:
@@ -59,16 +65,23 @@ def judge(claim: Claim, folder: Path, corpus: Corpus) -> dict[str, str]:
     }
 
 
+def read_table(path: Path) -> pd.DataFrame:
+    """Only an empty cell is missing: a genre may be called NA."""
+    return pd.read_csv(path, keep_default_na=False, na_values=[""])
+
+
 def lacking(needs: Needs, corpus: Corpus) -> str:
     """Name what the corpus lacks, or return an empty string."""
     if not needs.tracks:
         return ""
     sample = corpus.sample(plan.CONTROL_TRACKS)  # the smallest that any notebook judges by
-    if needs.audio and corpus.store is None:
+    if needs.audio and not sample.can_give(PROFILE):
         return "audio"
     if missing := [title(name) for name in needs.sets if name not in corpus.feature_sets()]:
         return ", ".join(missing)
-    if needs.ismirgenre and sorted(Counter(corpus.genres).values()) != sorted(published("mayer_genres").published):
+    if needs.ismirgenre and sorted(Counter(corpus.genres).values()) != sorted(
+        published_table("mayer_genres").published
+    ):
         return "ISMIRgenre"
     if len(corpus) < needs.tracks or len(set(sample.artists)) < LEAST_ARTISTS:
         return f"{needs.tracks} tracks and {LEAST_ARTISTS} artists"

@@ -1,5 +1,6 @@
-"""The `best` distance: the cosine between whitened profiles, corrected for hubs. Notebook 13 explains each step."""
+"""The `best` distance: the cosine between whitened profiles corrected for hubs; and its blend with any set."""
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -30,27 +31,53 @@ def profile_distances(
     Parameters
     ----------
     profiles : np.ndarray, shape (n_tracks, 631)
-        From `features.profile.at_level`.
+        From `profile.at_level`.
     reference : sequence of int, optional
         The tracks that stand for the collection. By default up to 1000, evenly spaced.
     parts, whitening, correct_hubs
         For measuring what each ingredient adds.
     """
-    chosen = np.arange(0, len(profiles), -(-len(profiles) // N_REFERENCE)) if reference is None else np.array(reference)
+    chosen = (
+        np.arange(0, len(profiles), math.ceil(len(profiles) / N_REFERENCE))
+        if reference is None
+        else np.array(reference)
+    )
     centre = profiles[chosen].mean(axis=0)
     projection = _projection(profiles[chosen] - centre, parts, whitening)
     width = projection.shape[1]
     left = np.ones((len(profiles), width + 2), np.float32)
-    points, crowding = left[:, :width], np.zeros(len(profiles), np.float32)
+    points, hubness = left[:, :width], np.zeros(len(profiles), np.float32)
     for first in range(0, len(profiles), 1024):
         block = (profiles[first : first + 1024] - centre) @ projection
         points[first : first + 1024] = block / np.maximum(np.sqrt(np.vecdot(block, block)), 1e-12)[:, None]
     if correct_hubs and len(chosen) > 1:
-        crowding = _crowding(points, chosen)
-    left[:, width] = 1 + crowding / 2
+        hubness = _hubness(points, chosen)
+    left[:, width] = 1 + hubness / 2
     right = -left
-    right[:, width], right[:, width + 1] = 1, crowding / 2
+    right[:, width], right[:, width + 1] = 1, hubness / 2
     return Distances(left, right)
+
+
+def cosine_distances(vectors: np.ndarray, n_inside: int | None = None) -> Distances:
+    """Return 1 - cos between vectors, once the mean of the first `n_inside` has been taken from all.
+
+    >>> cosine_distances(np.array([[11.0, 0], [10, 1], [9, 0], [10, -1]])).rows([0])
+    array([[0., 1., 2., 1.]], dtype=float32)
+    """
+    centred = vectors - vectors[:n_inside].mean(axis=0, dtype=float)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    directions, one = centred / np.where(lengths > 0, lengths, 1), np.ones_like(lengths)
+    return Distances(np.hstack([directions, one], dtype=np.float32), np.hstack([-directions, one], dtype=np.float32))
+
+
+def blend(distances: Sequence[Distances], reference: Sequence[int]) -> Distances:
+    """Sum distances, each over its standard deviation among the `reference` tracks. That ranks as z-scores would."""
+    pairs = np.triu_indices(len(reference), 1)
+    deviations = [
+        one.subset(np.array(reference)).matrix()[pairs].std() if len(reference) > 2 else 1 for one in distances
+    ]
+    lefts = [one.left / np.float32(deviation or 1) for one, deviation in zip(distances, deviations, strict=True)]
+    return Distances(np.hstack(lefts), np.hstack([one.right for one in distances]))
 
 
 def _projection(centred: np.ndarray, parts: Collection[str], whitening: float) -> np.ndarray:
@@ -60,19 +87,19 @@ def _projection(centred: np.ndarray, parts: Collection[str], whitening: float) -
         part = PARTS[name]
         variance = centred[:, part].var(axis=0)
         unit = np.sqrt(variance + 0.01 * variance.mean() + 1e-8)  # a value that hardly varies is not blown up
-        sizes, axes = _main_axes(centred[:, part] / unit)
-        gains = (sizes + 0.01 * sizes.mean() + 1e-8) ** (-whitening / 2)
-        gains *= (TIMBRE_WEIGHT if name == "timbre" else 1) / np.sqrt(sizes @ gains**2 + 1e-8)
+        eigenvalues, axes = _main_axes(centred[:, part] / unit)
+        gains = (eigenvalues + 0.01 * eigenvalues.mean() + 1e-8) ** (-whitening / 2)
+        gains *= (TIMBRE_WEIGHT if name == "timbre" else 1) / np.sqrt(eigenvalues @ gains**2 + 1e-8)
         blocks[part, part] = axes * gains / unit[:, None]
     return blocks @ _main_axes(centred @ blocks)[1][:, -N_DIMENSIONS:]
 
 
 def _main_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    sizes, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-    return np.maximum(sizes, 0), axes
+    eigenvalues, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    return np.maximum(eigenvalues, 0), axes
 
 
-def _crowding(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
+def _hubness(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
     others, n, out = points[reference].T, min(N_NEAREST, len(reference) - 1), np.empty(len(points), np.float32)
     for first in range(0, len(points), 1024):
         cosines = points[first : first + 1024] @ others

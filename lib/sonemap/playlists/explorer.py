@@ -7,48 +7,57 @@ from urllib.parse import quote
 
 import numpy as np
 
-from sonemap.corpus import named
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import printable
 from sonemap.display import colours
 from sonemap.display.pages import render
-from sonemap.features import scaling, stored
+from sonemap.features.feature import PAPER_LEVELS, as_vectors, ascc_gaussian
+from sonemap.features.scaling import scale
 from sonemap.features.table import title
 from sonemap.io.output import replacing
 from sonemap.maps import shifts, views
 from sonemap.maps.som import default_shape, train_som
-from sonemap.playlists import rules as playlist
+from sonemap.playlists.profile import PROFILE
 from sonemap.playlists.recommend import Recommender
+from sonemap.playlists.rules import near
 
 MAX_TRACKS = 5000
 LEVELS_DB_SPL = range(30, 121, 10)
 N_SONGS, N_OTHER_SEEDS, MAX_CLUSTERS = 10, 3, 8
 
 
-def write_explorer(corpus: Corpus, out: Path) -> None:
-    """Write the page. It finds the audio by a path relative to `out`."""
-    with replacing(out) as file:
-        file.write(explorer_page(corpus, out.parent))
+def write_explorer(corpus: Corpus, path: str | Path) -> None:
+    """Write a page on which to compare the corpus's maps, and listen to them.
+
+    Parameters
+    ----------
+    corpus : Corpus
+    path : str or Path
+        The HTML file. It finds the audio by a relative path.
+    """
+    with replacing(Path(path)) as file:
+        file.write(explorer_page(corpus, Path(path).resolve().parent))
 
 
 def explorer_page(corpus: Corpus, folder: Path) -> str:
     """Return the page for a corpus, or a seeded sample of 5000 of its tracks, as it would lie in `folder`."""
     corpus = corpus.sample(MAX_TRACKS)
     key = colours.genre_key(corpus.genres)
-    maps = [
-        _map(title(name), corpus.scaled(name)) for name in corpus.feature_sets() if name != "ascc" or not corpus.store
-    ]
+    maps = [_map(title(name), corpus.scaled(name)) for name in corpus.feature_sets(blind_to_level=True)]
     playlists, audio = [], None
-    if corpus.store:
-        for level in stored.PAPER_LEVELS:
-            vectors = stored.as_vectors(corpus.gaussians(stored.ascc(level)))
-            maps.append(_map(f"ASCC at {level} dB", scaling.scale(vectors, "z-score")))
+    if corpus.can_give(PROFILE):
+        for level in PAPER_LEVELS:
+            vectors = as_vectors(corpus.gaussians(ascc_gaussian(level)))
+            maps.append(_map(f"ASCC at {level} dB", scale(vectors, "z-score")))
         recommender = Recommender(corpus)
         for level in LEVELS_DB_SPL:
             rows = enumerate(recommender.distances(level).each_row())
-            playlists.append([playlist.near(row, [seed], N_SONGS, recommender.rules) for seed, row in rows])
+            playlists.append([near(row, [seed], N_SONGS, recommender.rules) for seed, row in rows])
     if corpus.has_audio:
-        audio = _address(os.path.relpath(corpus.root, folder.resolve())) + "/"
+        try:
+            audio = _address(os.path.relpath(corpus.root, folder.resolve())) + "/"
+        except ValueError:  # on Windows, no relative path leads to another drive
+            audio = corpus.root.as_uri() + "/"
     data = {
         "names": corpus.names.tolist(),
         "genres": corpus.genres.tolist(),
@@ -62,9 +71,7 @@ def explorer_page(corpus: Corpus, folder: Path) -> str:
         "levels": list(LEVELS_DB_SPL),
         "playlists": playlists,
     }
-    no_audio = (
-        f"To listen, {named.how_to_get(corpus.name)} and make this page again." if corpus.store and not audio else ""
-    )
+    no_audio = f"To listen, {corpus.how_to_get_audio} and make this page again." if corpus.how_to_get_audio else ""
     return render(
         "explorer.html", data=data, corpus=printable(str(corpus)), no_audio=no_audio, max_clusters=MAX_CLUSTERS
     )

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from sonemap.corpus import named
 from sonemap.corpus.collection import Corpus
-from sonemap.corpus.track import LABELS, printable
-from sonemap.errors import SonemapError
+from sonemap.corpus.track import printable
+from sonemap.io import LABELS
 from sonemap.io.output import csv_encoding, csv_line, number_lines, path_cell, replacing, text_cell
 from sonemap.playlists.recommend import Song
 from sonemap.similarity.distances import Distances, check_matrix_size
@@ -38,9 +37,8 @@ def write_playlist(songs: Sequence[Song], corpus: Corpus, out: Path) -> None:
             numbers = f"{song.distance:.7g},{song.loudness_sone:.4g},{song.range_doublings:.3g}"
             lines.append(csv_line([path_cell(song.track.path), *labels], numbers=numbers))
         encoding = csv_encoding(lines)
-    elif not corpus.has_audio:
-        raise SonemapError(f"a playlist to play needs the audio: {named.how_to_get(corpus.name)}, or write a .csv")
     else:
+        corpus.require_audio("a playlist to play, unlike a .csv,")
         lines, encoding = ["#EXTM3U\n"], "utf-8"
         for song in songs:
             file = corpus.root / song.track.path

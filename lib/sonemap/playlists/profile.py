@@ -4,13 +4,20 @@ Everything here is a statistic of the audible part of the auditory spectrogram. 
 the tuning half of Emotify's artists (`quality.tuning_half`).
 """
 
+from __future__ import annotations
+
 import itertools
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sonemap.errors import SonemapError
 from sonemap.features.cepstra import cosines
+from sonemap.features.feature import HEARING_VERSION, Feature
 from sonemap.hearing import THRESHOLD
+
+if TYPE_CHECKING:
+    from sonemap.features.clip import Clip
 
 LEVELS_DB_SPL = (30.0, 40.0, 50.0, 60.0, 70.0, 80.0, 100.0, 120.0)
 N_COEFFICIENTS = 30
@@ -20,6 +27,22 @@ PARTS = {name: slice(end - size, end) for (name, size), end in zip(SIZES.items()
 SIZE = _ENDS[-1]
 # One byte a value, in steps that are fine near zero and grow in proportion to the value, up to ±20.
 _STEPS, _KNEE = 25, 0.25
+
+
+def _profile(clip: Clip) -> np.ndarray:
+    music = outside_gaps(clip.spectrogram(80.0))
+    return pack(np.stack([describe(clip.spectrogram(level)[music]) for level in LEVELS_DB_SPL]))
+
+
+def _dynamics(clip: Clip) -> np.ndarray:
+    from sonemap.hearing.spectrogram import total_loudness
+
+    return np.stack([dynamics(total_loudness(clip.spectrogram(level))) for level in LEVELS_DB_SPL])
+
+
+_SPECTROGRAMS = tuple((level, ()) for level in LEVELS_DB_SPL)
+PROFILE = Feature(f"profile v{HEARING_VERSION}.1", _profile, _SPECTROGRAMS, "i1")
+DYNAMICS = Feature(f"dynamics v{HEARING_VERSION}.1", _dynamics, _SPECTROGRAMS)
 
 
 def describe(spectrogram: np.ndarray) -> np.ndarray:
@@ -60,8 +83,11 @@ def at_level(packed: np.ndarray, level_db_spl: float, part: slice = slice(None))
     """
     stored = packed.reshape(len(packed), len(LEVELS_DB_SPL), SIZE).view(np.uint8)
     values = (_KNEE * np.sinh(np.arange(256).astype(np.int8) / _STEPS)).astype(np.float32)
-    first, *other = ((np.float32(weight) * values)[stored[:, at, part]] for at, weight in _between(level_db_spl))
-    return np.add(first, other[0], out=first) if other else first
+    (below, weight), *above = _between(level_db_spl)
+    profiles = (np.float32(weight) * values)[stored[:, below, part]]
+    for at, weight in above:
+        profiles += (np.float32(weight) * values)[stored[:, at, part]]
+    return profiles
 
 
 def dynamics(loudness_sone: np.ndarray) -> np.ndarray:
@@ -88,7 +114,7 @@ def _between(level_db_spl: float) -> list[tuple[int, float]]:
     """Return the one or two stored levels that make up a level, as index and weight."""
     check_level(level_db_spl)
     below, share = divmod(float(np.interp(level_db_spl, LEVELS_DB_SPL, range(len(LEVELS_DB_SPL)))), 1)
-    return [(int(below), 1 - share), (int(below) + 1, share)][: 2 if share else 1]
+    return [(int(below), 1 - share), (int(below) + 1, share)] if share else [(int(below), 1.0)]
 
 
 def _pooled(values: np.ndarray, n_groups: int) -> np.ndarray:
@@ -99,9 +125,9 @@ def _pooled(values: np.ndarray, n_groups: int) -> np.ndarray:
 
 def _log_covariance(coefficients: np.ndarray) -> np.ndarray:
     """Which spectral shapes come and go together. The matrix logarithm makes covariances comparable as vectors."""
-    sizes, axes = np.linalg.eigh(np.cov(coefficients.T))
-    logarithm = (axes * np.log(sizes + 0.01 * sizes.mean() + 1e-6)) @ axes.T
-    return logarithm[np.triu_indices(len(sizes))]
+    eigenvalues, axes = np.linalg.eigh(np.cov(coefficients.T))
+    logarithm = (axes * np.log(eigenvalues + 0.01 * eigenvalues.mean() + 1e-6)) @ axes.T
+    return logarithm[np.triu_indices(len(eigenvalues))]
 
 
 def _modulation(bands: np.ndarray) -> np.ndarray:

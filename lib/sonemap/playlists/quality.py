@@ -35,7 +35,19 @@ def quality(distances: Distances, genres: np.ndarray, artists: np.ndarray) -> di
 def resampled_quality(
     distances: Distances, genres: np.ndarray, artists: np.ndarray, resampling: Resampling
 ) -> dict[str, np.ndarray]:
-    """Return the mean of each measure of `quality`, with neighbours found afresh in each half of the collection."""
+    """Return the mean of each measure of `quality`, with neighbours found afresh in each half of the collection.
+
+    Parameters
+    ----------
+    distances : Distances
+    genres, artists : np.ndarray, shape (n_tracks,)
+    resampling : Resampling
+
+    Returns
+    -------
+    dict
+        For "genre", "artist" and "never listed", a resampled result in per cent.
+    """
 
     def means(tracks: np.ndarray) -> dict[str, float]:
         by_track = quality(distances.subset(tracks), genres[tracks], artists[tracks])

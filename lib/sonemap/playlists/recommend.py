@@ -1,8 +1,5 @@
 """Playlists and distances for a corpus at a listening level: what `sonemap playlist` and `sonemap distances` run."""
 
-import difflib
-import os
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,14 +9,15 @@ import numpy as np
 
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.opening import open_file
-from sonemap.corpus.track import Track, printable, sample_indices
+from sonemap.corpus.track import Track, sample_indices
 from sonemap.errors import SonemapError
-from sonemap.features import stored
+from sonemap.features.feature import Feature, ascc_gaussian
 from sonemap.playlists import best, profile
-from sonemap.playlists import rules as playlist
+from sonemap.playlists.profile import DYNAMICS, PROFILE
+from sonemap.playlists.rules import Rules, find_copies, near, path, smooth_order
+from sonemap.playlists.search import find_track, labelled
 from sonemap.similarity.distances import Distances, kl_divergences
 
-METHODS = ("best", "paper")
 MAX_SONGS = 1000
 
 
@@ -32,41 +30,54 @@ class Song:
     is_seed: bool
 
 
-def needs(level_db_spl: float, method: str = "best") -> list[stored.Feature]:
-    """Return the features that a playlist reads."""
-    if method not in METHODS:
-        raise SonemapError(f"the method must be best or paper, not {method!r}")
+def needs(level_db_spl: float, method: str = "best") -> list[Feature]:
+    """Return what every playlist reads, with the level paper's Gaussians if it is by that method."""
     profile.check_level(level_db_spl)
-    return [stored.PROFILE, stored.DYNAMICS, *([stored.ascc(level_db_spl)] if method == "paper" else [])]
+    return [PROFILE, DYNAMICS, ascc_gaussian(level_db_spl)] if method == "paper" else [PROFILE, DYNAMICS]
 
 
 @dataclass(frozen=True, eq=False)
 class Recommender:
-    """A corpus with its profiles loaded. Its last `n_guests` tracks are seeds from outside, which shape nothing."""
+    """A corpus with its profiles loaded. Its last `n_outside` tracks are seeds from elsewhere, which shape nothing."""
 
     corpus: Corpus
-    n_guests: int = 0
+    n_outside: int = 0
 
     def distances(self, level_db_spl: float, method: str = "best") -> Distances:
-        """Return what playlists are ranked by."""
-        features = needs(level_db_spl, method)
+        """Return what playlists are ranked by, for any method that `make_playlist` takes."""
+        profile.check_level(level_db_spl)
         if method == "paper":
-            return kl_divergences(self.corpus.gaussians(features[-1]))
-        own = self.corpus.tracks[: len(self.corpus) - self.n_guests]
-        return best.profile_distances(
-            profile.at_level(self._profiles, level_db_spl), sample_indices(own, best.N_REFERENCE)
-        )
+            return kl_divergences(self.corpus.gaussians(ascc_gaussian(level_db_spl)))
+        inside = self.corpus.tracks[: len(self.corpus) - self.n_outside]
+        reference = sample_indices(inside, best.N_REFERENCE)
+        if method == "best":
+            return best.profile_distances(profile.at_level(self._profiles, level_db_spl), reference)
+        name = set_in(method, self.corpus)
+        by_set = best.cosine_distances(self.corpus.vectors(name), len(inside))
+        return by_set if method == name else best.blend([self.distances(level_db_spl), by_set], reference)
 
     @cached_property
-    def rules(self) -> playlist.Rules:
+    def rules(self) -> Rules:
         """The default rules. Tracks are one recording if they sound the same, or share both artist and title."""
         songs = [(t.artist, t.title.casefold()) if t.artist and t.title else t.key for t in self.corpus.tracks]
-        timbre = profile.at_level(self._profiles, 80, profile.PARTS["timbre"])
-        return playlist.Rules(self.corpus.artists.tolist(), playlist.find_copies(timbre, songs))
+        timbre = None
+        if self.corpus.can_give(PROFILE):
+            timbre = profile.at_level(self._profiles, 80, profile.PARTS["timbre"])
+        return Rules(self.corpus.artists.tolist(), find_copies(timbre, songs))
 
     @cached_property
     def _profiles(self) -> np.ndarray:
-        return self.corpus.load(stored.PROFILE)
+        return self.corpus.load(PROFILE)
+
+
+def set_in(method: str, corpus: Corpus) -> str:
+    """Return the feature set that a method other than best and paper is made from."""
+    name = str(method).removeprefix("best+")
+    if name not in corpus.sets:
+        raise SonemapError(
+            f"the method must be best, paper, NAME or best+NAME, not {method!r}; the names are {', '.join(corpus.sets)}"
+        )
+    return name
 
 
 def make_playlist(
@@ -87,16 +98,28 @@ def make_playlist(
 
     Parameters
     ----------
+    corpus : Corpus
     seeds : str or sequence of str
         Each a path in the corpus, a file anywhere, or words from a title and artist.
+    level_db_spl : float
+    n : int
+        Up to 1000 songs, besides the seeds.
+    method : str
+        "best", which knows the level; "paper", the divergence as published; a feature set's name, for the cosine
+        between its centred vectors; or "best+NAME", the sum of those two distances as z-scores.
     to : str, optional
         Lead from the one seed to this track instead. Both ends are listed, with `n` songs between them.
     per_artist : int
         At most this many songs by one artist; 0 for no cap.
+    exclude_artists, exclude_genres : collection of str
     with_seeds : bool
         List the seeds too.
     smooth : bool
         Order for small steps in loudness and dynamic range, instead of nearest first.
+
+    Returns
+    -------
+    list of Song
 
     Examples
     --------
@@ -105,108 +128,50 @@ def make_playlist(
     >>> [song.track.genre for song in songs]
     ['classical', 'classical', 'classical']
     """
-    seeds = [seeds] if isinstance(seeds, str) else list(seeds)
-    if not seeds or not 1 <= n <= MAX_SONGS or per_artist < 0:
+    seeds = [str(seeds)] if isinstance(seeds, str | Path) else list(map(str, seeds))
+    if not seeds or n not in range(1, MAX_SONGS + 1) or per_artist < 0:
         raise SonemapError(f"a playlist needs a seed, 1 to {MAX_SONGS} songs, and a cap per artist of 0 or more")
     if to is not None and (len(seeds) > 1 or smooth):
         raise SonemapError("a path has one seed and an order of its own, so it takes neither more seeds nor --smooth")
-    excluded = _labelled(corpus, "artist", exclude_artists) | _labelled(corpus, "genre", exclude_genres)
-    tracks, anchors = list(corpus.tracks), []
-    for text in seeds if to is None else [*seeds, to]:
-        found = find_track(corpus, text)
-        if isinstance(found, Path):
-            tracks.append(replace(open_file(found, needs(level_db_spl, method)).tracks[0], path=str(found)))
-        anchors.append(len(tracks) - 1 if isinstance(found, Path) else found)
-    anchors = list(dict.fromkeys(anchors))
+    if smooth and not corpus.can_give(DYNAMICS):
+        corpus.require_audio("A smooth order")
+    excluded = labelled(corpus, "artist", exclude_artists) | labelled(corpus, "genre", exclude_genres)
+    recommender, anchors = _with_seeds(corpus, seeds if to is None else [*seeds, to], level_db_spl, method)
     if to is not None and len(anchors) == 1:
         raise SonemapError("a path needs two different tracks")
 
-    recommender = Recommender(replace(corpus, tracks=tracks), len(tracks) - len(corpus))
     distances = recommender.distances(level_db_spl, method)
     listed = with_seeds or to is not None
     rules = replace(recommender.rules, per_artist=per_artist, excluded=excluded, seeds_listed=listed)
     distance = distances.rows(anchors[: len(seeds)]).mean(axis=0)
-    if to is None:
-        order = anchors + playlist.near(distance, anchors, n, rules)
+    if to is None:  # the first seed is there for now in any case, as the start of a smooth order
+        order = (anchors if listed else anchors[:1]) + near(distance, anchors, n, rules)
     else:
-        order = [anchors[0], *playlist.path(distances, anchors[0], anchors[1], n, rules), anchors[1]]
-    if not listed:
-        del order[1 : len(anchors)]  # the first seed stays for now, as the start of a smooth order
-    dynamics = profile.dynamics_at_level(recommender.corpus.subset(order).load(stored.DYNAMICS), level_db_spl)
-    places = playlist.smooth_order(dynamics) if smooth else range(len(order))
-    return [
-        Song(
-            tracks[order[at]],
-            float(distance[order[at]]),
-            float(2 ** dynamics[at, 0]),
-            float(dynamics[at, 1]),
-            order[at] in anchors,
-        )
-        for at in places[0 if listed else 1 :]
+        order = [anchors[0], *path(distances, anchors[0], anchors[1], n, rules), anchors[1]]
+
+    chosen = recommender.corpus.subset(order)
+    dynamics = np.full((len(order), 2), np.nan)
+    if chosen.can_give(DYNAMICS):
+        dynamics = profile.dynamics_at_level(chosen.load(DYNAMICS), level_db_spl)
+    songs = [
+        Song(track, float(distance[at]), float(2**loudness), float(dynamic_range), at in anchors)
+        for track, at, (loudness, dynamic_range) in zip(chosen.tracks, order, dynamics, strict=True)
     ]
+    if smooth:
+        songs = [songs[place] for place in smooth_order(dynamics)]
+    return songs if listed else songs[1:]
 
 
-def find_track(corpus: Corpus, text: str) -> int | Path:
-    """Return the index of the one track that `text` means, or the path of a file outside the corpus."""
-    paths = {track.path: at for at, track in enumerate(corpus.tracks)}
-    spellings = [
-        text,
-        *(unicodedata.normalize(form, text).replace("\\", "/").removeprefix("./") for form in ("NFC", "NFD")),
-    ]
-    file = Path(os.path.expanduser(text))  # noqa: PTH111 - unlike pathlib, it lets "~words" be
-    if is_file := os.path.isfile(file):  # noqa: PTH113 - unlike pathlib, it lets text be too long for a name
-        file = file.parent.resolve() / file.name
-        spellings += [file.relative_to(corpus.root).as_posix()] if file.is_relative_to(corpus.root) else []
-    for spelling in spellings:
-        if spelling in paths:
-            return paths[spelling]
-        if spelling in corpus.skipped:
-            raise SonemapError(f"{spelling} was skipped: {corpus.skipped[spelling]}")
-    if is_file:
-        return file
-
-    words = _plain(text).split()
-    matches = [
-        at
-        for at, name in enumerate(_plain(track.name) for track in corpus.tracks)
-        if all(word in name for word in words)
-    ]
-    exact = [
-        at
-        for at in matches
-        if words in (_plain(corpus.tracks[at].title).split(), _plain(corpus.tracks[at].name).split())
-    ]
-    matches = exact or matches
-    if not matches or not words:
-        raise SonemapError(f"{text!r} is not a file, and no title or artist in {corpus.name} has those words")
-    if len(matches) > 1:
-        listing = "".join(f"\n  {printable(corpus.tracks[at].path)}  ({corpus.tracks[at].name})" for at in matches[:20])
-        more = f"\n  and {len(matches) - 20} more" * (len(matches) > 20)
-        raise SonemapError(
-            f"{text!r} matches {len(matches)} tracks. Add words, or give one of these paths:{listing}{more}"
-        )
-    return matches[0]
-
-
-def _plain(text: str) -> str:
-    """Drop letter case, accents, and the dash between artist and title."""
-    text = text.casefold().replace(" – ", " ").replace(" - ", " ").replace("’", "'")
-    return (
-        text
-        if text.isascii()
-        else "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    )
-
-
-def _labelled(corpus: Corpus, label: str, names: Collection[str]) -> frozenset[int]:
-    """Return the tracks that have one of these artists or genres. A name that no track has is taken for a slip."""
-    if not names:
-        return frozenset()
-    plain = {value: _plain(value) for value in {getattr(track, label) for track in corpus.tracks}}
-    wanted = {_plain(name.strip()) for name in names}
-    if unknown := sorted(wanted - set(plain.values())):
-        close = difflib.get_close_matches(unknown[0], plain, cutoff=0.4)
-        raise SonemapError(
-            f"no track has the {label} {unknown[0]!r}" + (f"; the closest are {', '.join(close)}" if close else "")
-        )
-    return frozenset(at for at, track in enumerate(corpus.tracks) if plain[getattr(track, label)] in wanted)
+def _with_seeds(
+    corpus: Corpus, seeds: Sequence[str], level_db_spl: float, method: str
+) -> tuple[Recommender, list[int]]:
+    """Return a recommender that also has any seeds from outside the corpus, and where each seed is in it."""
+    tracks, places = list(corpus.tracks), []
+    for text in seeds:
+        found = find_track(corpus, text)
+        if isinstance(found, Path):
+            if method not in ("best", "paper") and corpus.sets[set_in(method, corpus)].feature.compute is None:
+                raise SonemapError(f"{found} is outside the corpus, so it has no row in {set_in(method, corpus)}")
+            tracks.append(open_file(found, needs(level_db_spl, method)))
+        places.append(len(tracks) - 1 if isinstance(found, Path) else found)
+    return Recommender(replace(corpus, tracks=tracks), len(tracks) - len(corpus)), list(dict.fromkeys(places))

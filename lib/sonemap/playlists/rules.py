@@ -29,7 +29,7 @@ def sound_the_same(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return squared < SAME_RECORDING**2 * these.shape[1]
 
 
-def find_copies(timbre: np.ndarray, songs: Sequence[object]) -> Callable[[int], set[int]]:
+def find_copies(timbre: np.ndarray | None, songs: Sequence[object]) -> Callable[[int], set[int]]:
     """Return a function from a track to all that sound the same, or have the same entry in `songs`."""
     by_song: dict[object, set[int]] = {}
     for track, song in enumerate(songs):
@@ -37,6 +37,8 @@ def find_copies(timbre: np.ndarray, songs: Sequence[object]) -> Callable[[int], 
 
     @cache
     def copies(track: int) -> set[int]:
+        if timbre is None:
+            return by_song[songs[track]]
         alike = sound_the_same(timbre[[track]], timbre)
         return by_song[songs[track]].union(np.flatnonzero(alike).tolist())
 
@@ -86,6 +88,16 @@ def smooth_order(points: np.ndarray) -> list[int]:
     With loudness and dynamic range as the coordinates, this is the ordering that the level paper suggests. It starts
     from the given order and reverses stretches of it for as long as that helps (2-opt).
 
+    Parameters
+    ----------
+    points : np.ndarray, shape (n_songs, n_coordinates)
+
+    Returns
+    -------
+    list of int
+
+    Examples
+    --------
     >>> smooth_order(np.array([[0.0], [3.0], [1.0], [2.0]]))
     [0, 2, 3, 1]
     """

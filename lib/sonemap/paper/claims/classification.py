@@ -6,11 +6,11 @@ import pandas as pd
 
 from sonemap.features.table import PAPER_SETS, title
 from sonemap.paper.claims.rules import FAILS, HOLDS, Claim, Finding, Needs, above, pick, points
-from sonemap.paper.published import published
+from sonemap.paper.published import published_table
 
 CLASSIFIERS = ["1-nn", "3-nn", "naive-bayes", "svm"]
 RANKING = ["ssd", "rp", "marsyas", "rh", "chroma"]
-TABLE_I = published("mayer_table1")
+TABLE_I = published_table("mayer_table1")
 
 
 def rh_and_ssd_as_published(table: pd.DataFrame) -> Finding:

@@ -23,14 +23,14 @@ from sonemap.paper.claims.rules import (
     pick,
     points,
 )
-from sonemap.paper.published import published
+from sonemap.paper.published import published_table
 
 PAIRS = ["40 vs 80", "40 vs 120", "80 vs 120"]
 STEPS = ["80 over 40", "120 over 80"]
 LEVELS = ["40", "80", "120"]
-TABLE_2 = published("terrell_table2")
+TABLE_2 = published_table("terrell_table2")
 TEN_SONGS = pick(TABLE_2, n_songs=10, comparison=PAIRS).published.to_numpy()
-FIG_5 = pick(published("terrell_fig5"), end=["most", "least"]).published.to_numpy()
+FIG_5 = pick(published_table("terrell_fig5"), end=["most", "least"]).published.to_numpy()
 
 
 def bandwidth_grows(table: pd.DataFrame) -> Finding:
@@ -138,9 +138,9 @@ _SPECIFICATIONS = {
     "compression": [name for name, (_, log) in specifications.COMPRESSIONS.items() if log],
     "bands": list(specifications.BANDS),
 }
-_TABLE_1 = per_cent(published("terrell_table1").published)
+_TABLE_1 = per_cent(published_table("terrell_table1").published)
 _TEN_SONGS = per_cent(TEN_SONGS)
-_CAUSES = per_cent(published("terrell_causes").published)
+_CAUSES = per_cent(published_table("terrell_causes").published)
 
 
 def _by_specification(text: str, where: str, judge: Callable[[pd.DataFrame], Finding], needs: Needs = _AUDIO) -> Claim:

@@ -1,0 +1,1 @@
+from . import somlib as somlib

@@ -1,0 +1,13 @@
+from . import charts as charts
+from . import maps as maps
+from . import sound as sound
+from .colours import BLACK as BLACK
+from .colours import BLUE as BLUE
+from .colours import GREY as GREY
+from .colours import genre_key as genre_key
+from .shifts import cluster_shifts_figure as cluster_shifts_figure
+from .shifts import data_shifts_figure as data_shifts_figure
+from .shifts import followed_units as followed_units
+from .specifications import specification_curve as specification_curve
+from .style import log_axis as log_axis
+from .style import panels as panels
