@@ -9,6 +9,9 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#2
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, YELLOW = PALETTE
 GREY, PALE = "#8C8C8C", "#D4D4D4"
 SHIFTS = {"stable": BLUE, "adjacent": GREY, "outlier": VERMILION}  # the paper's green and red look alike to many
+# Still figures draw shifts over or beside genres, so these stay clear of the palette. Most are Paul Tol's "muted" set.
+ARROWS = {"stable": "#332288", "adjacent": "#6B6414", "outlier": "#882255"}
+CLUSTERS = ("#332288", "#44AA99", "#8C510A", "#AA4499", "#999933", "#CC6677", "#117733", "#556677")
 
 
 class GenreKey(NamedTuple):
@@ -17,19 +20,26 @@ class GenreKey(NamedTuple):
     colours: list[str]
 
 
-def genre_key(genres: np.ndarray) -> GenreKey:
+def genre_key(genres: np.ndarray, *, noun: str = "genre", max_length: int = 28) -> GenreKey:
     """Colour the eight commonest genres. The rest share one grey, so that forty genres still give a readable map.
 
     >>> genre_key(np.array(["rock", "", "jazz", "rock"])).labels
     ['jazz', 'rock', 'no genre']
     """
     counts = Counter(str(genre) for genre in genres if genre)
-    named = sorted(sorted(counts, key=lambda genre: (-counts[genre], genre))[: len(PALETTE)])
-    labels = [genre if len(genre) <= 28 else genre[:27] + "…" for genre in named]
+    commonest_first = sorted(counts, key=lambda genre: (-counts[genre], genre))
+    named = sorted(commonest_first[: len(PALETTE)])
+    others = commonest_first[len(PALETTE) :]
+
+    code_of = {genre: code for code, genre in enumerate(named)}
+    labels = [genre if len(genre) <= max_length else genre[: max_length - 1] + "…" for genre in named]
     colours = list(PALETTE[: len(named)])
-    if rest := len(counts) - len(named):
-        labels, colours = [*labels, f"{rest} other genre{'s' * (rest > 1)}"], [*colours, GREY]
+    if others:
+        code_of.update(dict.fromkeys(others, len(labels)))
+        labels.append(f"1 other {noun}" if len(others) == 1 else f"{len(others)} other {noun}s")
+        colours.append(GREY)
     if counts.total() < len(genres):
-        labels, colours = [*labels, "no genre"], [*colours, PALE if counts else BLUE]
-    index = dict.fromkeys(counts, len(named)) | {genre: at for at, genre in enumerate(named)} | {"": len(labels) - 1}
-    return GenreKey(np.array([index[genre] for genre in genres]), labels, colours)
+        code_of[""] = len(labels)
+        labels.append(f"no {noun}")
+        colours.append(PALE if counts else BLUE)
+    return GenreKey(np.array([code_of[genre] for genre in genres]), labels, colours)

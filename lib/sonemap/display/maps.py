@@ -1,285 +1,314 @@
-"""Pictures of maps: genre pies, one value per unit, arrows from one map to another, and a map in motion."""
+"""Pictures of maps: a pie or a shade on each unit, and a map in motion."""
 
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import ListedColormap, to_rgba_array
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
-from matplotlib.lines import Line2D
-from matplotlib.patches import ConnectionPatch, Patch, Rectangle
+from matplotlib.patches import Patch, Rectangle
+from numpy.typing import ArrayLike
 from PIL import Image
 
-from sonemap.display.colours import BLACK, BLUE, GREEN, GREY, PALETTE, PURPLE, SHIFTS, GenreKey
+from sonemap.display import layout
+from sonemap.display.colours import GREY, GenreKey, genre_key
 from sonemap.display.style import caption, panels
-from sonemap.maps.shifts import ClusterShifts
+from sonemap.errors import SonemapError
 from sonemap.maps.som import Map
-from sonemap.maps.views import pick_units
 
 SPREAD = "Mean distance between a unit's tracks on the other maps (units)"
+TOO_FEW = "Grey units have fewer than two tracks"
 _EMPTY = "#DDE3EA"
+_FULL_RADIUS = 0.48  # in units
+
+
+def plot_map(
+    som: Map,
+    labels: Iterable[Any] | None = None,
+    *,
+    ax: Axes | None = None,
+    title: str | None = None,
+    legend: bool = True,
+    max_count: int | None = None,
+) -> Axes:
+    """Draw a map with a pie of labels on each unit. A pie's area is proportional to its number of tracks.
+
+    Parameters
+    ----------
+    som : Map
+        A trained map. Unit (0, 0) is drawn at the top left.
+    labels : sequence, shape (n_items,), optional
+        Each track's genre, or any other class. None, NaN and "" mean no label. The eight commonest labels get a
+        colour each, and the rest share a grey.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new pyplot figure.
+    title : str, optional
+    legend : bool
+        Whether to give the colours and the pies' scale under the map.
+    max_count : int, optional
+        The number of tracks whose pie fills a unit: by default, that of the fullest unit. Give several maps the
+        same number to draw them on one scale.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+
+    Raises
+    ------
+    SonemapError
+        If `som` is not a map, there is not one label for each track, or a unit has more than `max_count` tracks.
+    """
+    check_map(som)
+    key = label_key(labels, len(som.positions))
+    fullest = fullest_unit([som])
+    if max_count is None:
+        max_count = fullest
+    elif not max_count >= fullest:
+        raise SonemapError(f"max_count is {max_count}, but the fullest unit has {fullest} tracks")
+    ax = layout.given_or_new(ax, width=5, height=4.6)
+    draw_units(ax, som.shape, title)
+    draw_pies(ax, som, key, max_count)
+    if legend:
+        entries = [] if labels is None else key_entries(key)
+        layout.legend_below([ax], entries or [(Patch(color=key.colours[0]), "tracks")], pie_scale(max_count))
+    return ax
+
+
+def plot_unit_values(
+    values: ArrayLike,
+    *,
+    ax: Axes | None = None,
+    title: str | None = None,
+    label: str = "",
+    vmin: float | None = None,
+    vmax: float | None = None,
+    colorbar: bool = True,
+) -> Axes:
+    """Shade each unit of a map by a value. Darker is larger, as in Mayer et al.
+
+    Parameters
+    ----------
+    values : array_like, shape (width, height)
+        Such as ``som.hits``, ``u_matrix(som)`` or either result of `comparison`. Units with NaN are grey.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new pyplot figure.
+    title : str, optional
+    label : str
+        What the values are, for the colour bar.
+    vmin, vmax : float, optional
+        The ends of the scale. By default it covers the values and zero. Give several maps the same ends to compare
+        them; the colour bar ends in a point where values lie beyond it.
+    colorbar : bool
+        Whether to draw the scale under the map.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+
+    Raises
+    ------
+    SonemapError
+        If `values` is not a two-dimensional array of numbers, or `vmax` is not above `vmin`.
+    """
+    try:
+        grid = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise SonemapError(f"values must be numbers of shape (width, height): {error}") from error
+    if grid.ndim != 2 or grid.size == 0:
+        raise SonemapError(f"need one value for each unit, in shape (width, height); got shape {grid.shape}")
+    lowest, highest = value_range([grid])
+    vmin = lowest if vmin is None else vmin
+    vmax = highest if vmax is None else vmax
+    if not vmin < vmax:
+        raise SonemapError(f"vmax ({vmax:g}) must be above vmin ({vmin:g})")
+
+    ax = layout.given_or_new(ax, width=5, height=4.6)
+    shades = colormaps["YlOrBr"].with_extremes(bad=_EMPTY)
+    image = ax.imshow(grid.T, cmap=shades, vmin=vmin, vmax=vmax, interpolation="nearest", origin="upper")
+    draw_units(ax, grid.shape, title)
+    if colorbar:
+        text = layout.wrap(label, layout.axes_inches(ax), 8)
+        bar = ax.figure.colorbar(
+            image, ax=ax, location="bottom", shrink=0.8, panchor=False, extend=overflow(grid, vmin, vmax)
+        )
+        bar.set_label(text, fontsize=8, **layout.AS_TYPED)
+        bar.ax.tick_params(labelsize=8)
+    return ax
 
 
 def genre_maps(maps: Mapping[str, Map], key: GenreKey, *, columns: int = 4) -> Figure:
     """Draw a pie on each unit. Area is the number of tracks, on one scale for all the maps."""
-    figure, axes = _map_panels(maps.items(), columns)
-    fullest = max(np.percentile(som.hits[som.hits > 0], 90) for som in maps.values())
-    for ax, som in zip(axes, maps.values(), strict=True):
-        pies(ax, som, key, fullest)
-    _genre_legend(figure, key, f"A pie's area is its number of tracks, up to {fullest:.0f}")
+    figure, axes = map_panels(list(maps.values()), columns)
+    max_count = fullest_unit(maps.values())
+    for ax, (name, som) in zip(axes, maps.items(), strict=True):
+        draw_units(ax, som.shape, name)
+        draw_pies(ax, som, key, max_count)
+    layout.figure_legend(figure, key_entries(key), pie_scale(max_count))
     return figure
 
 
 def unit_values(maps: Mapping[str, tuple[Map, np.ndarray]], *, columns: int = 3, label: str = SPREAD) -> Figure:
-    """Shade each unit by its value, on one scale for all the maps. Darker is larger, as in the paper."""
-    figure, axes = _map_panels(((name, som) for name, (som, _) in maps.items()), columns, extra=1.1)
-    top = max(np.nanmax(values, initial=1e-9) for _, values in maps.values())
-    for ax, (_, values) in zip(axes, maps.values(), strict=True):
-        image = _shade(ax, values, top)
-    figure.colorbar(
-        image,
-        ax=axes,
-        label=f"{label}\nGrey units have fewer than two tracks",
-        location="bottom",
-        shrink=0.5,
-        aspect=40,
-    )
-    return figure
-
-
-def data_shifts(maps: Sequence[tuple[str, Map]], key: GenreKey, kinds: np.ndarray) -> Figure:
-    """Draw two maps, with arrows from the first's unit with the most stable tracks, and from two full units."""
-    figure, axes = _map_panels(maps, 2, extra=0.5)
-    (_, source), (_, target) = maps
-    for ax, som in zip(axes, (source, target), strict=True):
-        pies(ax, som, key, np.percentile(som.hits[som.hits > 0], 90), alpha=0.45)
-    scores = source.hits
-    stable = np.bincount(source.units, kinds == "stable", scores.size)
-    scores.flat[stable.argmax()] += len(kinds) * stable.any()
-    units = pick_units(scores, 3)
-    chosen = np.isin(source.units, units) & np.isin(kinds, list(SHIFTS))
-    _, first, counts = np.unique(
-        np.hstack([source.positions, target.positions])[chosen], axis=0, return_index=True, return_counts=True
-    )
-    for track, count in zip(np.flatnonzero(chosen)[first], counts, strict=True):
-        width = 0.7 + 2.6 * count / counts.max()
-        _arrow(
-            axes,
-            source.positions[track],
-            target.positions[track],
-            SHIFTS[kinds[track]],
-            width,
-            dashed=kinds[track] == "outlier",
-        )
-    _outline(axes[0], source, units)
-    lines = {
-        kind: Line2D([], [], color=colour, linestyle="--" if kind == "outlier" else "-")
-        for kind, colour in SHIFTS.items()
-    }
-    _genre_legend(
-        figure, key, "An arrow's width is its number of tracks", {f"{kind} shift": line for kind, line in lines.items()}
-    )
-    return figure
-
-
-def cluster_shifts(maps: Sequence[tuple[str, Map]], shifts: ClusterShifts) -> Figure:
-    """Draw two maps' clusters, with partners in one colour and joined by an arrow as wide as the confidence."""
-    figure, axes = _map_panels(maps, 2, extra=0.5)
-    colours = [PALETTE[at % len(PALETTE)] for at in range(len(shifts.partners))]
-    ends = []
-    for ax, (_, som), clusters in zip(
-        axes, maps, (shifts.source_clusters, np.argsort(shifts.partners)[shifts.target_clusters]), strict=True
-    ):
-        clusters = clusters.reshape(som.shape)
-        ax.imshow(clusters.T, cmap=ListedColormap(colours), vmin=-0.5, vmax=len(colours) - 0.5, alpha=0.35)
-        members = [np.argwhere(clusters == at) for at in range(len(colours))]
-        ends.append([units[np.square(units - units.mean(axis=0)).sum(axis=1).argmin()] for units in members])
-        scatter = som.positions + np.random.default_rng(0).uniform(-0.35, 0.35, som.positions.shape)
-        size = 6 * min(1, 1000 / len(scatter))
-        ax.scatter(*scatter[shifts.kinds == "stable"].T, size, BLACK, ".", linewidths=0.5)
-        ax.scatter(*scatter[shifts.kinds != "stable"].T, 1.5 * size, SHIFTS["outlier"], "x", linewidths=0.6)
-    for start, end, colour, confidence in zip(ends[0], ends[1], colours, shifts.confidence, strict=True):
-        _arrow(axes, start, end, colour, 0.5 + 4 * confidence)
-    handles = [
-        *(
-            Patch(color=colour, alpha=0.6, label=f"{100 * share:.0f} % follow")
-            for colour, share in zip(colours, shifts.confidence, strict=True)
-        ),
-        Line2D([], [], color=BLACK, marker=".", linestyle="", label="stable track"),
-        Line2D([], [], color=SHIFTS["outlier"], marker="x", linestyle="", label="outlier"),
-    ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=7)
-    return figure
-
-
-def followed_units(
-    maps: Sequence[tuple[str, Map]], spreads: Sequence[np.ndarray], units: Sequence[int], names: np.ndarray
-) -> Figure:
-    """Draw two maps in the Comparison view, follow up to four tracks of each chosen unit across, and name them."""
-    figure, axes = _map_panels(maps, 2, extra=1.1)
-    (_, source), (_, target) = maps
-    for ax, spread in zip(axes, spreads, strict=True):
-        image = _shade(ax, spread, max(np.nanmax(values, initial=1e-9) for values in spreads), alpha=0.75)
-    handles, labels = [], []
-    for letter, unit, colour in zip("ABCDEFGH", units, (BLUE, GREEN, BLACK, PURPLE), strict=False):
-        tracks = np.flatnonzero(source.units == unit)[:4]
-        x, y = source.positions[tracks[0]]
-        figure.text(
-            x,
-            y,
-            letter,
-            transform=axes[0].transData,
-            ha="center",
-            va="center",
-            weight="bold",
-            color="white",
-            bbox={"boxstyle": "circle", "color": colour},
-        )
-        for number, track in enumerate(tracks, 1):
-            _arrow(axes, source.positions[track], target.positions[track], colour, 1.1, shrink=9)
-            handles.append(Line2D([], [], color=colour))
-            labels.append((track, f"{letter}{number}"))
-    for unit in {target.units[track] for track, _ in labels}:
-        here = [(track, tag) for track, tag in labels if target.units[track] == unit]
-        x, y = target.positions[here[0][0]]
-        box = {"boxstyle": "round,pad=0.15", "color": "white"}
-        figure.text(
-            x,
-            y,
-            "\n".join(tag for _, tag in here),
-            ha="center",
-            va="center",
-            fontsize=7,
-            bbox=box,
-            transform=axes[1].transData,
-        )
-    figure.colorbar(image, ax=axes, label="Mean distance on the other map (units)", shrink=0.8, pad=0.01)
-    texts = [f"{tag}  {names[track][:70]}{'…' * (len(names[track]) > 70)}" for track, tag in labels]
-    figure.legend(
-        handles,
-        texts,
-        loc="outside lower center",
-        ncols=2,
-        fontsize=7.5,
-        title="Grey units have fewer than two tracks",
-        title_fontsize=8,
-    )
+    """Shade each unit by its value, on one scale for all the maps."""
+    figure, axes = map_panels([som for som, _ in maps.values()], columns, extra=1.1)
+    vmin, vmax = value_range(values for _, values in maps.values())
+    for ax, (name, (_, values)) in zip(axes, maps.items(), strict=True):
+        plot_unit_values(values, ax=ax, title=name, vmin=vmin, vmax=vmax, colorbar=False)
+    figure.colorbar(axes[0].images[0], ax=axes, label=f"{label}\n{TOO_FEW}", location="bottom", shrink=0.5, aspect=40)
     return figure
 
 
 def animation(films: Mapping[str, Mapping[str, Map]], key: GenreKey, about: str, *, between: int = 4) -> bytes:
     """Return a GIF with a panel for each named series of maps. Each track glides from one map's place to the next's."""
-    firsts = {title: next(iter(maps.values())) for title, maps in films.items()}
-    figure, axes = _map_panels(firsts.items(), len(films), width=4 * len(films), extra=0.4)
-    _genre_legend(figure, key, "One dot per track", columns=4)
+    first_maps = [next(iter(maps.values())) for maps in films.values()]
+    figure, axes = map_panels(first_maps, len(films), width=4 * len(films), extra=0.4)
+    layout.figure_legend(figure, key_entries(key), "One dot per track")
     caption(figure, about)
-    jitter = np.random.default_rng(0).uniform(-0.35, 0.35, (len(key.codes), 2))
-    places = np.array([[som.positions + jitter for som in maps.values()] for maps in films.values()])
+    offsets = jitter(len(key.codes))
     colours = np.array(key.colours)[key.codes]
-    dots = [ax.scatter(*jitter.T, 10, colours, linewidths=0, animated=True) for ax in axes]
-    for ax in axes:
+    dots = []
+    for ax, title, som in zip(axes, films, first_maps, strict=True):
+        draw_units(ax, som.shape, title)
         ax.title.set_animated(True)
+        dots.append(ax.scatter(offsets[:, 0], offsets[:, 1], s=10, c=colours, linewidths=0, animated=True))
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    background, frames, durations = canvas.copy_from_bbox(figure.bbox), list[Image.Image](), []
-    last = places.shape[1] - 1
+    background = canvas.copy_from_bbox(figure.bbox)
+
+    frames: list[Image.Image] = []
+    durations_ms = []
+    last = len(next(iter(films.values()))) - 1
     for step in range(between * last + 1):
-        at, share = step // between, step % between / between
+        current, steps_taken = divmod(step, between)
+        share = steps_taken / between
         canvas.restore_region(background)
-        for panel, (title, maps) in enumerate(films.items()):
-            dots[panel].set_offsets((1 - share) * places[panel, at] + share * places[panel, min(at + 1, last)])
-            axes[panel].title.set_text(f"{list(maps)[at]}; {title}")
-            axes[panel].draw_artist(dots[panel])
-            axes[panel].draw_artist(axes[panel].title)
+        for ax, panel_dots, (title, maps) in zip(axes, dots, films.items(), strict=True):
+            names = list(maps)
+            start = maps[names[current]].positions
+            end = maps[names[min(current + 1, last)]].positions
+            panel_dots.set_offsets((1 - share) * start + share * end + offsets)
+            ax.title.set_text(f"{names[current]}; {title}")
+            ax.draw_artist(panel_dots)
+            ax.draw_artist(ax.title)
         frame = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
-        frames.append(
-            frame.quantize(palette=frames[0], dither=Image.Dither.NONE)
-            if frames
-            else frame.quantize(48, Image.Quantize.MAXCOVERAGE)
-        )
-        durations.append(70 if share else 450)
+        if frames:
+            frames.append(frame.quantize(palette=frames[0], dither=Image.Dither.NONE))
+        else:
+            frames.append(frame.quantize(48, Image.Quantize.MAXCOVERAGE))
+        durations_ms.append(70 if steps_taken else 450)
     gif = io.BytesIO()
-    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)
+    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations_ms, loop=0, optimize=False)
     return gif.getvalue()
 
 
-def pies(ax: Axes, som: Map, key: GenreKey, fullest: float, *, alpha: float = 1) -> None:
-    """Draw one map's pies. A unit with `fullest` tracks or more fills its cell."""
+def check_map(som: object) -> None:
+    if not isinstance(som, Map):
+        raise SonemapError(f"need a Map, such as train_som returns, not {type(som).__name__}")
+
+
+def label_key(labels: Iterable[Any] | None, n_items: int) -> GenreKey:
+    """Give colours to any sequence of labels.
+
+    >>> label_key([0, None, "rock", float("nan")], 4).labels
+    ['0', 'rock', 'no label']
+    """
+    if labels is None:
+        labels = [""] * n_items
+    if isinstance(labels, str | Mapping | set | pd.DataFrame) or not isinstance(labels, Iterable):
+        raise SonemapError(f"labels must be a sequence with one label for each track, not {type(labels).__name__}")
+    names = []
+    for label in labels:
+        if pd.api.types.is_list_like(label):
+            raise SonemapError(f"each label must be one value, not a {type(label).__name__}")
+        names.append("" if pd.isna(label) else str(label))
+    if len(names) != n_items:
+        raise SonemapError(f"got {len(names)} labels for a map of {n_items} tracks")
+    return genre_key(np.array(names), noun="label", max_length=120)
+
+
+def key_entries(key: GenreKey, *, alpha: float = 1) -> list[tuple[Any, str]]:
+    """Return a legend's entry for each label."""
+    patches = [Patch(facecolor=colour, alpha=alpha, linewidth=0) for colour in key.colours]
+    return list(zip(patches, key.labels, strict=True))
+
+
+def fullest_unit(maps: Iterable[Map]) -> int:
+    """Return the most tracks that any unit of these maps has."""
+    return max(int(som.hits.max()) for som in maps)
+
+
+def pie_scale(max_count: int) -> str:
+    return f"Pie area: number of tracks ({max_count} would fill a unit)"
+
+
+def value_range(grids: Iterable[np.ndarray]) -> tuple[float, float]:
+    """Return the ends of a scale that covers zero and every finite value."""
+    values = np.concatenate([np.ravel(grid) for grid in grids])
+    finite = values[np.isfinite(values)]
+    lowest, highest = float(finite.min(initial=0)), float(finite.max(initial=0))
+    if lowest == highest:
+        return 0.0, 1.0
+    return lowest, highest
+
+
+def overflow(values: np.ndarray, vmin: float, vmax: float) -> str:
+    """Return the ends of a colour bar that some values lie beyond, in matplotlib's words."""
+    below, above = (values < vmin).any(), (values > vmax).any()
+    if below and above:
+        return "both"
+    if below:
+        return "min"
+    return "max" if above else "neither"
+
+
+def jitter(n_items: int) -> np.ndarray:
+    """Return fixed offsets that spread tracks over their unit, shape (n_items, 2)."""
+    return np.random.default_rng(0).uniform(-0.35, 0.35, (n_items, 2))
+
+
+def map_panels(maps: Sequence[Map], columns: int, *, width: float = 10, extra: float = 0.5) -> tuple[Figure, Any]:
+    """Return a figure with axes for each map, and `extra` inches of height for a legend."""
+    columns = min(columns, len(maps))
+    rows = math.ceil(len(maps) / columns)
+    map_width, map_height = maps[0].shape
+    row_height = width / columns * map_height / map_width + 0.25 + extra / rows
+    return panels(len(maps), columns=columns, width=width, height=row_height)
+
+
+def draw_units(ax: Axes, shape: tuple[int, ...], title: str | None) -> None:
+    """Draw an empty grid of square units, with unit (x, y) centred on those coordinates."""
+    width, height = shape
+    right, bottom = width - 0.5, height - 0.5
+    vertical = [[(x, -0.5), (x, bottom)] for x in np.arange(0.5, right)]
+    horizontal = [[(-0.5, y), (right, y)] for y in np.arange(0.5, bottom)]
+    ax.add_collection(LineCollection(vertical + horizontal, colors="#D8D8D8", linewidths=0.4, zorder=0.5))
+    ax.add_patch(Rectangle((-0.5, -0.5), width, height, fill=False, linewidth=0.6, edgecolor=GREY, clip_on=False))
+    ax.set(xlim=(-0.5, right), ylim=(bottom, -0.5), aspect="equal", xticks=[], yticks=[], frame_on=False)
+    layout.set_title(ax, title)
+    if title:
+        ax.set_anchor("N")  # constrained layout leaves too little room for the title of a map that floats mid-panel
+
+
+def draw_pies(ax: Axes, som: Map, key: GenreKey, max_count: int, *, alpha: float = 1) -> None:
+    """Draw one map's pies, clockwise from the top. A unit with `max_count` tracks is filled."""
     counts = np.zeros((*som.shape, len(key.labels)))
-    np.add.at(counts, (*som.positions.T, key.codes), 1)
-    hits, ends, wedges = som.hits, counts.cumsum(axis=2), []
-    for x, y, genre in (filled := np.argwhere(counts)):
-        share = counts[x, y, genre] / hits[x, y]
-        turns = ends[x, y, genre] / hits[x, y] - np.linspace(0, share, 2 + int(24 * share))
-        rim = (
-            0.48
-            * np.sqrt(min(hits[x, y] / fullest, 1))
-            * np.stack([np.sin(2 * np.pi * turns), -np.cos(2 * np.pi * turns)], axis=1)
-        )
-        wedges.append(np.vstack([[0, 0], rim]) + np.array([x, y]))
-    ax.add_collection(PolyCollection(wedges, facecolors=to_rgba_array(key.colours, alpha)[filled[:, 2]], linewidths=0))
-
-
-def _map_panels(
-    maps: Iterable[tuple[str, Map]], columns: int, *, width: float = 10, extra: float = 0.5
-) -> tuple[Figure, np.ndarray]:
-    named = list(maps)
-    columns, shape = min(columns, len(named)), named[0][1].shape
-    height = width / columns * shape[1] / shape[0] + 0.25 + extra / -(-len(named) // columns)
-    figure, axes = panels(len(named), columns=columns, width=width, height=height)
-    for ax, (name, som) in zip(axes, named, strict=True):
-        right, bottom = np.array(som.shape) - 0.5
-        lines = [[(x, -0.5), (x, bottom)] for x in np.arange(-0.5, right + 1)] + [
-            [(-0.5, y), (right, y)] for y in np.arange(-0.5, bottom + 1)
-        ]
-        ax.add_collection(LineCollection(lines, colors="#D8D8D8", linewidths=0.4, zorder=0.5, clip_on=False))
-        ax.set(title=name, xlim=(-0.5, right), ylim=(bottom, -0.5), aspect="equal")
-        ax.set_axis_off()
-        ax.add_patch(Rectangle((-0.5, -0.5), *som.shape, fill=False, linewidth=0.6, edgecolor=GREY, clip_on=False))
-    return figure, axes
-
-
-def _shade(ax: Axes, values: np.ndarray, top: float, *, alpha: float = 1) -> AxesImage:
-    return ax.imshow(values.T, cmap=colormaps["YlOrBr"].with_extremes(bad=_EMPTY), vmin=0, vmax=top, alpha=alpha)
-
-
-def _arrow(
-    axes: np.ndarray,
-    start: np.ndarray,
-    end: np.ndarray,
-    colour: str,
-    width: float,
-    *,
-    dashed: bool = False,
-    shrink: float = 0,
-) -> None:
-    arrow = ConnectionPatch(
-        tuple(start), tuple(end), axes[0].transData, axes[1].transData, arrowstyle="-|>", shrinkA=shrink, shrinkB=shrink
-    )
-    arrow.set(
-        color=colour,
-        linewidth=width,
-        linestyle=(0, (4, 1.5)) if dashed else "-",
-        mutation_scale=9 + 2 * width,
-        in_layout=False,
-    )
-    axes[0].figure.add_artist(arrow)
-
-
-def _outline(ax: Axes, som: Map, units: Sequence[int]) -> None:
-    for x, y in zip(*np.unravel_index(units, som.shape), strict=True):
-        ax.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, linewidth=1.4, edgecolor=BLACK, clip_on=False))
-
-
-def _genre_legend(
-    figure: Figure, key: GenreKey, note: str, more: Mapping[str, Line2D] | None = None, *, columns: int = 7
-) -> None:
-    handles = [*(Patch(color=colour) for colour in key.colours), *(more or {}).values()]
-    labels = [*key.labels, *(more or {})]
-    columns = min(columns, max(2, int(17 * figure.get_figwidth() / (7 + max(map(len, labels))))))
-    figure.legend(handles, labels, loc="outside lower center", ncols=columns, title=note, title_fontsize=8)
+    np.add.at(counts, (som.positions[:, 0], som.positions[:, 1], key.codes), 1)
+    hits = som.hits
+    wedges, codes = [], []
+    for x, y in np.argwhere(hits):
+        radius = _FULL_RADIUS * math.sqrt(hits[x, y] / max_count)
+        start = 0.0
+        for code in np.flatnonzero(counts[x, y]):
+            share = counts[x, y, code] / hits[x, y]
+            angles = 2 * np.pi * np.linspace(start, start + share, 2 + int(36 * share))
+            rim = np.column_stack([x + radius * np.sin(angles), y - radius * np.cos(angles)])
+            wedges.append(np.vstack([(x, y), rim]))
+            codes.append(code)
+            start += share
+    ax.add_collection(PolyCollection(wedges, facecolors=to_rgba_array(key.colours, alpha)[codes], linewidths=0))
