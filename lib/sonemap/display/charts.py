@@ -1,22 +1,187 @@
 """Charts of tidy tables that have ``ci_low`` and ``ci_high`` columns, and grids of values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
-from sonemap.display.colours import BLACK, GREY, PALETTE
+from sonemap.display import layout
+from sonemap.display.colours import BLACK, BLUE, GREY, PALETTE
 from sonemap.display.style import MARKERS, panels
+from sonemap.errors import SonemapError
+
+_CHANCE_LINE: dict[str, Any] = {"color": BLACK, "linestyle": ":", "linewidth": 1}
+
+
+def plot_estimates(
+    table: pd.DataFrame,
+    *,
+    value: str,
+    rows: str,
+    groups: str | None = None,
+    ax: Axes | None = None,
+    chance: float | None = None,
+    order: Iterable[Any] | None = None,
+    group_order: Iterable[Any] | None = None,
+    legend: bool = True,
+) -> Axes:
+    """Draw estimates as points, each with the interval that the table gives it. Nothing is averaged or resampled.
+
+    Parameters
+    ----------
+    table : pd.DataFrame, shape (n_estimates, n_columns)
+        One estimate to a line. Its interval is in the columns ``ci_low`` and ``ci_high``, and is left out where
+        they are NaN or absent.
+    value : str
+        The column of estimates, drawn along the x axis.
+    rows : str
+        The column that names the chart's rows.
+    groups : str, optional
+        A column whose values each get a colour and a marker.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new pyplot figure.
+    chance : float, optional
+        Where to draw a dotted line.
+    order, group_order : sequence, optional
+        The rows to draw, from the top, and the groups to draw. By default all, as they come in the table. Give the
+        same `order` to panels that share a y axis, and the same `group_order` to panels that share a legend.
+    legend : bool
+        Whether to name the groups and the dotted line under the chart.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+
+    Raises
+    ------
+    SonemapError
+        If a column is missing or should be numeric, there is nothing to draw, or a row has two estimates for one
+        group.
+    """
+    points, row_names, group_names = _points(table, value, rows, groups, order, group_order)
+    ax = layout.given_or_new(ax, width=6, height=1.2 + _row_inches(len(group_names)) * len(row_names))
+    x_label = ax.get_xlabel() or str(value)
+    y_label = ax.get_ylabel()
+    colours, markers = zip(*map(_colour_and_marker, range(len(group_names))), strict=True)
+    sns.pointplot(
+        points,
+        x="value",
+        y="y",
+        hue="group",
+        hue_order=range(len(group_names)),
+        palette=list(colours),
+        markers=list(markers),
+        orient="y",
+        native_scale=True,
+        errorbar=None,
+        linestyle="none",
+        markersize=4,
+        markeredgewidth=1,
+        clip_on=False,
+        legend=False,
+        ax=ax,
+    )
+    intervals = points.dropna(subset=["ci_low", "ci_high"])
+    interval_colours = [colours[group] for group in intervals.group]
+    ax.hlines(intervals.y, intervals.ci_low, intervals.ci_high, colors=interval_colours, linewidth=1.2)
+    if chance is not None:
+        ax.axvline(chance, **_CHANCE_LINE)
+
+    inches = layout.figure_inches(ax.figure)
+    font_size = 7.5 if inches < layout.NARROW_INCHES else 9
+    tick_labels = [layout.wrap(str(name), 0.42 * inches, font_size) for name in row_names]
+    ax.tick_params(labelsize=font_size)
+    ax.set_yticks(range(len(row_names)), tick_labels, **layout.AS_TYPED)
+    ax.set_ylim(len(row_names) - 0.5, -0.5)
+    ax.set_xlabel(x_label, fontsize=font_size, visible=True, **layout.AS_TYPED)
+    ax.set_ylabel(y_label, visible=True)
+    ax.set_axisbelow(True)
+    ax.grid(True, axis="x", color="#E6E6E6")
+    entries = _legend_entries(group_names if groups else [], chance)
+    if legend and entries:
+        layout.legend_below([ax], entries)
+    return ax
+
+
+def _points(
+    table: pd.DataFrame,
+    value: str,
+    rows: str,
+    groups: str | None,
+    order: Iterable[Any] | None,
+    group_order: Iterable[Any] | None,
+) -> tuple[pd.DataFrame, list[Any], list[Any]]:
+    """Return each estimate's value, interval, group number and height on the chart; the rows; and the groups."""
+    if not isinstance(table, pd.DataFrame):
+        raise SonemapError(f"table must be a DataFrame, not {type(table).__name__}")
+    for column in (value, rows, groups):
+        if column is not None and column not in table:
+            raise SonemapError(f"the table has no column {column!r}; it has {', '.join(map(str, table.columns))}")
+    points = pd.DataFrame(np.nan, index=range(len(table)), columns=["value", "ci_low", "ci_high"])
+    for name, column in (("value", value), ("ci_low", "ci_low"), ("ci_high", "ci_high")):
+        if column in table:
+            try:
+                points[name] = table[column].to_numpy(float, na_value=np.nan)
+            except (TypeError, ValueError) as error:
+                raise SonemapError(f"the column {column!r} must hold numbers") from error
+
+    row_names, points["row"] = _numbered(table[rows], order)
+    if groups is None:
+        group_names, points["group"] = [""], 0
+    else:
+        group_names, points["group"] = _numbered(table[groups], group_order)
+    points = points[(points.row >= 0) & (points.group >= 0)]
+    if points.empty:
+        raise SonemapError("the table has no estimates for the rows and groups to draw")
+    repeated = points.row[points.duplicated(["row", "group"])]
+    if len(repeated):
+        name = row_names[repeated.iloc[0]]
+        raise SonemapError(f"{name!r} has several estimates: choose one, or tell them apart with groups")
+
+    spacing = min(0.7 / len(group_names), 0.2) if points.row.duplicated().any() else 0.0
+    middle = (len(group_names) - 1) / 2
+    return points.assign(y=points.row + spacing * (points.group - middle)), row_names, group_names
+
+
+def _numbered(column: pd.Series, order: Iterable[Any] | None) -> tuple[list[Any], list[int]]:
+    """Return the distinct values in order, and each entry's place among them, or -1 if it has none."""
+    names = list(dict.fromkeys(column.dropna() if order is None else order))
+    place = {name: number for number, name in enumerate(names)}
+    return names, [place.get(name, -1) for name in column]
+
+
+def _colour_and_marker(number: int) -> tuple[str, str]:
+    """Once the colours run out, pair them with other markers."""
+    cycle, place = divmod(number, len(PALETTE))
+    return PALETTE[place], MARKERS[(place + cycle) % len(MARKERS)]
+
+
+def _legend_entries(group_names: Iterable[Any], chance: float | None) -> layout.LegendEntries:
+    entries = []
+    for number, name in enumerate(group_names):
+        colour, marker = _colour_and_marker(number)
+        entries.append((Line2D([], [], color=colour, marker=marker, markersize=4, linestyle=""), str(name)))
+    if chance is not None:
+        entries.append((Line2D([], [], **_CHANCE_LINE), "chance"))
+    return entries
+
+
+def _row_inches(n_groups: int) -> float:
+    return 0.16 + 0.08 * n_groups
 
 
 def curve(ax: Axes, table: pd.DataFrame, x: str, y: str, *, look: int = 0, label: str | None = None) -> None:
     """Draw a line with its interval as a band. `look` picks the colour and the marker."""
-    colour = PALETTE[look % len(PALETTE)]
+    colour, marker = _colour_and_marker(look)
     ax.fill_between(table[x], table.ci_low, table.ci_high, color=colour, alpha=0.2, linewidth=0)
-    ax.plot(table[x], table[y], marker=MARKERS[look % len(MARKERS)], markersize=3, color=colour, label=label)
+    ax.plot(table[x], table[y], marker=marker, markersize=3, color=colour, label=label)
     ax.grid(True)
 
 
@@ -46,26 +211,29 @@ def dots(
     key: bool = True,
     chance: float | None = None,
     order: Sequence[Any] | None = None,
+    group_order: Sequence[Any] | None = None,
 ) -> None:
-    """Draw one row for each value of `rows`, with a dot and its interval for each value of `groups`.
+    """Draw `plot_estimates` in one panel of a figure. With `key`, give the whole figure its legend.
 
-    The rows come in the table's `order` unless one is given, as it must be for panels that share their y axis.
+    Panels that lack some of the groups, or list them in another order, need the same `group_order`.
     """
-    names = list(dict.fromkeys(table[rows] if order is None else order))
-    parts = list(table.groupby(groups, sort=False)) if groups else [("", table)]
-    handles, step = {}, min(0.7 / len(parts), 0.2) if table[rows].duplicated().any() else 0
-    for look, (name, part) in enumerate(parts):
-        y = np.array([names.index(row) for row in part[rows]]) + (look - (len(parts) - 1) / 2) * step
-        colour = PALETTE[look % len(PALETTE)]
-        ax.hlines(y, part.ci_low, part.ci_high, color=colour, linewidth=1.2)
-        (handles[str(name)],) = ax.plot(part[value], y, MARKERS[look % len(MARKERS)], color=colour, clip_on=False)
-    if chance is not None:
-        handles["chance"] = ax.axvline(chance, color=BLACK, linestyle=":", linewidth=1)
-    ax.set_yticks(range(len(names)), [str(name) for name in names])
-    ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.grid(True, axis="x")
-    if groups and key:
-        ax.figure.legend(handles.values(), list(handles), loc="outside lower center", ncols=min(len(handles), 7))
+    if groups and group_order is None:
+        group_order = list(table[groups].dropna().unique())
+    x_label = ax.get_xlabel()
+    plot_estimates(
+        table,
+        value=value,
+        rows=rows,
+        groups=groups,
+        ax=ax,
+        chance=chance,
+        order=order,
+        group_order=group_order,
+        legend=False,
+    )
+    ax.set_xlabel(x_label)
+    if group_order and key:
+        layout.figure_legend(ax.figure, _legend_entries(group_order, chance))
 
 
 def dot_panels(
@@ -81,46 +249,61 @@ def dot_panels(
     limits: tuple[float, float | None] | None = (0, 100),
 ) -> Figure:
     """Draw `dots` side by side, in a panel for each value of the column `by` that has a title."""
-    row_height = 0.16 + 0.08 * table[groups].nunique()
-    figure, axes = panels(len(titles), height=1.2 + row_height * table[rows].nunique(), sharex=True, sharey=True)
+    order = list(table[rows].unique())
+    group_order = list(table[groups].dropna().unique())
+    height = 1.2 + _row_inches(len(group_order)) * len(order)
+    figure, axes = panels(len(titles), height=height, sharex=True, sharey=True)
     for ax, (panel, title) in zip(axes, titles.items(), strict=True):
-        dots(
-            ax,
-            table[table[by] == panel],
-            value,
-            rows,
-            groups,
-            key=ax is axes[0],
-            chance=chance,
-            order=list(table[rows]),
-        )
+        part = table[table[by] == panel]
+        dots(ax, part, value, rows, groups, key=ax is axes[0], chance=chance, order=order, group_order=group_order)
         ax.set(title=title[0].upper() + title[1:], xlabel=label)
     axes[0].set_xlim(limits)
     return figure
 
 
 def grid(ax: Axes, table: pd.DataFrame, *, label: str, numbers: bool = True, **limits: Any) -> None:
-    """Draw a table as colours, with a colour bar."""
-    image = ax.imshow(table.to_numpy(float), cmap="viridis", aspect="auto", **limits)
-    every = 1 if numbers else 2
-    ax.set_xticks(
-        range(0, table.shape[1], every),
-        table.columns[::every],
-        rotation=40 * numbers,
-        ha="right" if numbers else "center",
+    """Draw a table as a heat map. `limits` may hold vmin, vmax, and origin="lower" to put the first row lowest."""
+    origin = limits.pop("origin", "upper")
+    sns.heatmap(
+        table.to_numpy(float),
+        cmap="viridis",
+        annot=numbers,
+        fmt=".0f",
+        annot_kws={"fontsize": 8},
+        xticklabels=False,
+        yticklabels=False,
+        cbar_kws={"label": label, "shrink": 0.85},
+        rasterized=True,  # PDF viewers show seams between vector cells
+        ax=ax,
+        **limits,
     )
-    ax.set_yticks(range(0, len(table), every), table.index[::every])
-    for (y, x), value in np.ndenumerate(table.to_numpy(float)) if numbers else ():
-        ax.text(
-            x,
-            y,
-            f"{value:.0f}",
-            ha="center",
-            va="center",
-            fontsize=8,
-            color=BLACK if value > 0.4 * image.get_clim()[0] + 0.6 * image.get_clim()[1] else "white",
-        )
-    ax.figure.colorbar(image, ax=ax, label=label, shrink=0.85)
+    if origin == "lower":
+        ax.invert_yaxis()
+    step = 1 if numbers else 2
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if numbers else {}
+    column_centres, row_centres = np.arange(table.shape[1]) + 0.5, np.arange(len(table)) + 0.5
+    ax.set_xticks(column_centres[::step], table.columns[::step], **slant, **layout.AS_TYPED)
+    ax.set_yticks(row_centres[::step], table.index[::step], rotation=0, **layout.AS_TYPED)
+
+
+def boxes(ax: Axes, values: Mapping[Any, ArrayLike]) -> None:
+    """Draw a box for each label: quartiles, whiskers at the 5th and 95th percentiles, and a triangle at the mean."""
+    samples = [np.asarray(sample) for sample in values.values()]
+    # A sample's 101 percentiles have the same box and whiskers as the sample, and seaborn is slow on millions of rows.
+    percentiles = [np.percentile(sample, np.arange(101)) for sample in samples]
+    sns.boxplot(
+        percentiles,
+        whis=(5, 95),
+        showfliers=False,
+        width=0.5,
+        fill=False,
+        palette=[BLACK] * len(samples),
+        linewidth=1,
+        ax=ax,
+    )
+    positions = range(len(samples))
+    ax.plot(positions, [sample.mean(dtype=float) for sample in samples], "^", color=BLUE, markersize=5)
+    ax.set_xticks(positions, [str(label) for label in values], **layout.AS_TYPED)
 
 
 def playlist_panels(table: pd.DataFrame, rows: str, title: str, *, published: pd.DataFrame | None = None) -> Figure:
@@ -128,12 +311,15 @@ def playlist_panels(table: pd.DataFrame, rows: str, title: str, *, published: pd
     parts = list(table.groupby([rows, "comparison"], sort=False))
     columns = table.comparison.nunique()
     figure, axes = panels(len(parts), columns=columns, height=2.3, sharex=True, sharey=True)
-    for at, (ax, ((row, comparison), part)) in enumerate(zip(axes, parts, strict=True)):
-        curve(ax, part, "n_songs", "reproduced", look=at % columns, label="ours, with 95 % interval")
-        ax.set(title=f"({chr(97 + at)}) " + title.format(row=row, comparison=comparison), ylim=(0, 100))
-        if published is not None and len(
-            theirs := published[(published[rows] == row) & (published.comparison == comparison)]
-        ):
+    for number, ((row, comparison), part) in enumerate(parts):
+        ax = axes[number]
+        curve(ax, part, "n_songs", "reproduced", look=number % columns, label="ours, with 95 % interval")
+        letter = ascii_lowercase[number % len(ascii_lowercase)]
+        ax.set(title=f"({letter}) " + title.format(row=row, comparison=comparison), ylim=(0, 100))
+        if published is None:
+            continue
+        theirs = published[(published[rows] == row) & (published.comparison == comparison)]
+        if len(theirs):
             ax.plot(theirs.n_songs, theirs.published, "--", color=BLACK, linewidth=1, label="published")
             ax.legend(loc="lower left")
     figure.supxlabel("Playlist length without the seed (songs)", fontsize=9)

@@ -34,11 +34,13 @@ def specification_curve(changes: pd.DataFrame, outcomes: pd.DataFrame, published
     axes = top, middle, bottom = figure.subplots(3, sharex=True, height_ratios=[13, outcomes.shape[1], chosen.shape[1]])
     x = np.arange(len(outcomes))
 
-    for look, (comparison, part) in enumerate(changes.groupby("comparison", sort=False)):
-        part, shifted = part.loc[outcomes.index], x + 0.2 * (look - 1)
-        top.vlines(shifted, part.ci_low, part.ci_high, color=PALETTE[look], linewidth=1)
-        top.plot(shifted, part.playlist, MARKERS[look], color=PALETTE[look], label=f"{comparison} dB")
-        top.axhline(published[str(comparison)], color=PALETTE[look], linestyle="--", linewidth=0.8)
+    for number, (comparison, part) in enumerate(changes.groupby("comparison", sort=False)):
+        part = part.loc[outcomes.index]
+        dodged = x + 0.2 * (number - 1)
+        colour = PALETTE[number]
+        top.vlines(dodged, part.ci_low, part.ci_high, color=colour, linewidth=1)
+        top.plot(dodged, part.playlist, MARKERS[number], color=colour, label=f"{comparison} dB")
+        top.axhline(published[str(comparison)], color=colour, linestyle="--", linewidth=0.8)
     top.plot([], [], "--", color=GREY, linewidth=0.8, label="published")
     top.set(
         ylabel="Members of a 10-song\nplaylist that change (%)", ylim=(0, 100), xlim=(-0.7, len(x) - 0.3), xticks=[]
