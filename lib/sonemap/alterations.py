@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sonemap.waveform import SAMPLE_RATE, resample
+from sonemap import checks
+from sonemap.waveform import SAMPLE_RATE, checked, resample
 
 SLOWER = 0.8  # of the tempo
 TILT_DB_PER_OCTAVE = 2.0
@@ -17,7 +18,9 @@ def through_mp3(waveform: np.ndarray, *, bit_rate: int, sample_rate: int) -> np.
     """Return the sound after it has been saved as a mono MP3 at a constant bit rate, and read again."""
     import av
 
-    gain = max(1, 0.01 / np.abs(waveform).max())  # the encoder would turn a very faint clip into silence
+    waveform, peak = checked(waveform, SAMPLE_RATE)
+    is_faint = 0 < peak < 0.01
+    gain = 0.01 / np.abs(waveform).max() if is_faint else 1  # the encoder would turn a very faint clip into silence
     samples = resample(gain * waveform, SAMPLE_RATE, sample_rate).astype(np.float32)
     frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
     frame.sample_rate, frame.pts = sample_rate, 0
@@ -37,6 +40,8 @@ def stretched(waveform: np.ndarray, tempo: float) -> np.ndarray:
     """Return the sound at `tempo` times its speed, with its pitch and its power kept, by a phase vocoder."""
     import librosa  # its first call takes seconds
 
+    waveform, _ = checked(waveform, SAMPLE_RATE)
+    tempo = checks.number(tempo, "tempo", 0.01, 100)
     return _with_power_of(waveform, librosa.effects.time_stretch(waveform, rate=tempo))
 
 
@@ -48,7 +53,9 @@ def stretched_and_restored(waveform: np.ndarray) -> np.ndarray:
 
 def tilted(waveform: np.ndarray, db_per_octave: float) -> np.ndarray:
     """Return the sound made brighter between 125 Hz and 8 kHz, with its power kept."""
-    size = 1 << len(waveform).bit_length()
+    waveform, _ = checked(waveform, SAMPLE_RATE)
+    db_per_octave = checks.number(db_per_octave, "db_per_octave")
+    size = 2 ** len(waveform).bit_length()  # the next power of two
     octaves = np.log2(np.clip(np.fft.rfftfreq(size, 1 / SAMPLE_RATE), 125, 8000) / 1000)
     spectrum = np.fft.rfft(waveform, size) * 10 ** (db_per_octave * octaves / 20)
     return _with_power_of(waveform, np.fft.irfft(spectrum, size)[: len(waveform)])
@@ -56,7 +63,9 @@ def tilted(waveform: np.ndarray, db_per_octave: float) -> np.ndarray:
 
 def shuffled(waveform: np.ndarray, *, seed: int = 0) -> np.ndarray:
     """Return the sound with its 93 ms frames in random order within each 5.9 s: the same sounds with no rhythm."""
-    rng, n_frames = np.random.default_rng(seed), len(waveform) // FRAME
+    waveform, _ = checked(waveform, SAMPLE_RATE)
+    rng = np.random.default_rng(checks.seed(seed))
+    n_frames = len(waveform) // FRAME
     order = np.arange(n_frames)
     for first in range(0, n_frames, FRAMES_SHUFFLED):
         rng.shuffle(order[first : first + FRAMES_SHUFFLED])
@@ -65,7 +74,8 @@ def shuffled(waveform: np.ndarray, *, seed: int = 0) -> np.ndarray:
     window = np.concatenate([fade_in, np.ones(FRAME - FADE), fade_in[::-1]])
     padded, out = np.pad(waveform, (0, FADE)), np.zeros(len(waveform) + FADE, waveform.dtype)
     for place, frame in enumerate(order):
-        out[place * FRAME :][: len(window)] += window * padded[frame * FRAME :][: len(window)]
+        source, target = frame * FRAME, place * FRAME
+        out[target : target + len(window)] += window * padded[source : source + len(window)]
     out[n_frames * FRAME :] += padded[n_frames * FRAME :]
     return out[: len(waveform)]
 

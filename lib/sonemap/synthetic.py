@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sonemap import checks
 from sonemap.waveform import SAMPLE_RATE
 
 
@@ -28,12 +29,32 @@ RELEASE_S = 0.03
 
 
 def piece(melody: int, tempo_bpm: float, instrument: str, *, duration_s: float = 12) -> np.ndarray:
-    """Return a bar of eight quavers, repeated, at 44100 Hz and 20 dB below full scale. `melody` seeds the notes.
+    """Return a bar of eight quavers, repeated, at 44100 Hz and 20 dB below full scale.
 
+    Parameters
+    ----------
+    melody : int
+        Seeds the notes.
+    tempo_bpm : float
+        Crotchets a minute, from 10 to 1000.
+    instrument : {"flute", "clarinet", "violin", "harpsichord", "guitar", "marimba"}
+    duration_s : float
+        From 0.01 to 3600 seconds.
+
+    Returns
+    -------
+    np.ndarray, shape (n_samples,), float32
+        Mono audio with full scale at 1.
+
+    Examples
+    --------
     >>> print(piece(0, 120, "flute", duration_s=2).std().round(3))
     0.1
     """
-    rng, (slope, even, attack_s, decay_s) = np.random.default_rng(melody), INSTRUMENTS[instrument]
+    rng = np.random.default_rng(checks.whole(melody, "melody", 0))
+    tempo_bpm = checks.number(tempo_bpm, "tempo_bpm", 10, 1000)
+    slope, even, attack_s, decay_s = INSTRUMENTS[checks.choice(instrument, "instrument", INSTRUMENTS)]
+    duration_s = checks.number(duration_s, "duration_s", 0.01, 3600)
     pitches_hz = rng.uniform(180, 260) * 2 ** (rng.choice(PENTATONIC, 8) / 12)
     accents = rng.uniform(0.4, 1, 8)
 
