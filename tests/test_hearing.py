@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import sonemap
-from plain_model import plain_spectrogram
 from signals import RATE, tune
 from sonemap.errors import SonemapError
 from sonemap.features import cepstra
 from sonemap.features.clip import Clip
 from sonemap.hearing.examples import check_examples
+from sonemap.hearing.plain import plain_spectrogram
 from sonemap.hearing.spectrogram import total_loudness
 from sonemap.kernels import exp2, log, log2
 
