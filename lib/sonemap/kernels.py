@@ -1,7 +1,7 @@
 """How inner loops are compiled, with an exponential and logarithms that the compiler can vectorise.
 
 numba calls the C library's ``exp`` and ``log`` one value at a time. These polynomials run many at a time, which is
-most of what makes the hearing model fast.
+most of what makes the hearing model fast. ``bench/kernels.py`` times each kernel beside its plain form.
 """
 
 from collections.abc import Callable
@@ -50,13 +50,3 @@ def log(x: Any) -> Any:
     z = s * s
     series = 2 + z * (2 / 3 + z * (2 / 5 + z * (2 / 7 + z * (2 / 9 + z * (2 / 11 + z * (2 / 13))))))
     return np.int32(exponent) * np.log(2.0) + s * series
-
-
-@kernel
-def squared_magnitude(spectra: np.ndarray) -> np.ndarray:
-    """Return |z|² of a contiguous complex array, in one pass."""
-    flat = spectra.ravel()
-    out = np.empty(len(flat), flat.real.dtype)
-    for n in range(len(flat)):
-        out[n] = flat[n].real * flat[n].real + flat[n].imag * flat[n].imag
-    return out.reshape(spectra.shape)

@@ -10,8 +10,7 @@ import numpy as np
 import scipy.fft
 
 from sonemap import data
-from sonemap.kernels import squared_magnitude
-from sonemap.waveform import checked, frames, resample
+from sonemap.waveform import FEATURE_HEADROOM, checked, frames, resample, squared_magnitude
 
 BARK_EDGES_HZ = np.array([
     0, 100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720,
@@ -45,6 +44,16 @@ def rhythm_features(waveform: np.ndarray, sample_rate: float) -> RhythmFeatures:
         In Hz. As in rp_extract, values differ between 44100, 22050 and 11025 Hz, so bring a collection to one rate
         (`load_audio` does). Other rates become 22050 Hz if they are lower than that, and 44100 Hz if not.
 
+    Returns
+    -------
+    RhythmFeatures
+        ``rp``, ``ssd`` and ``rh``, of shapes (1440,), (168,) and (60,).
+
+    Raises
+    ------
+    UnusableAudio
+        If the clip is too short, not finite, or far beyond full scale.
+
     Examples
     --------
     >>> t = np.arange(6 * 44100) / 44100
@@ -58,8 +67,8 @@ def rhythm_features(waveform: np.ndarray, sample_rate: float) -> RhythmFeatures:
 
 def segment_features(waveform: np.ndarray, sample_rate: float) -> RhythmFeatures:
     """Return the three vectors of each segment, shape (n_segments, size)."""
-    waveform, _ = checked(waveform, sample_rate, at_least_s=SEGMENT_S)
-    rate = int(sample_rate) if sample_rate in WINDOWS else 22050 if sample_rate < 22050 else 44100
+    waveform, _ = checked(waveform, sample_rate, at_least_s=SEGMENT_S, full_scale=True, headroom=FEATURE_HEADROOM)
+    rate = _analysis_rate(sample_rate)
     length = 256 * WINDOWS[rate]
     waveform = resample(waveform, sample_rate, rate)
     if len(waveform) < length:  # by a sample or two, from rounding in the resampler
@@ -85,7 +94,15 @@ def sonogram(segment: np.ndarray, sample_rate: int) -> np.ndarray:
     level_db = np.float32(10 / np.log(10)) * np.log(np.maximum(power, 1))
     # Straight lines between the equal-loudness contours, as a sum of ramps.
     phon = 3 + (slopes * np.maximum(level_db - contours_db, 0)).sum(axis=0)
-    return np.exp(np.where(phon >= 40, (phon - 40) * np.float32(np.log(2) / 10), 2.642 * np.log(phon / 40)))
+    log_sone_from_40 = (phon - 40) * np.float32(np.log(2) / 10)  # loudness doubles with every 10 phon
+    log_sone_below_40 = 2.642 * np.log(phon / 40)
+    return np.exp(np.where(phon >= 40, log_sone_from_40, log_sone_below_40))
+
+
+def _analysis_rate(sample_rate: float) -> int:
+    if sample_rate in WINDOWS:
+        return int(sample_rate)
+    return 22050 if sample_rate < 22050 else 44100
 
 
 def _statistics(sone: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Timbral texture and Chroma as Marsyas computes them (Mayer et al., sections III A and B)."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,8 +8,8 @@ import numpy as np
 import scipy.fft
 
 from sonemap.errors import UnusableAudio
-from sonemap.kernels import kernel, log, squared_magnitude
-from sonemap.waveform import checked
+from sonemap.kernels import kernel, log
+from sonemap.waveform import FEATURE_HEADROOM, checked, squared_magnitude
 
 WINDOW, N_BINS, TEXTURE_FRAMES = 512, 257, 40
 FRAME_VALUES = ("zero crossings", "centroid", "rolloff", "flux", *(f"MFCC {n}" for n in range(13)), "RMS")
@@ -28,6 +29,25 @@ class Texture:
 def texture_features(waveform: np.ndarray, sample_rate: float) -> Texture:
     """Return the 68 timbral values that the paper lists, and Chroma (48) in Marsyas's form of 2009.
 
+    Parameters
+    ----------
+    waveform : np.ndarray, shape (n_samples,)
+        Mono audio with full scale at 1.
+    sample_rate : float
+        In Hz. At least 13708. Frames are 512 samples at any rate, so bring a collection to one rate.
+
+    Returns
+    -------
+    Texture
+        ``timbre`` and ``chroma``, of shapes (68,) and (48,).
+
+    Raises
+    ------
+    UnusableAudio
+        If the clip is empty, not finite, or far beyond full scale.
+
+    Examples
+    --------
     >>> texture = texture_features(np.random.default_rng(0).uniform(-1, 1, 44100), 44100)
     >>> print(texture.timbre[0].round(1), texture.chroma.shape)  # white noise has its centroid in the middle
     0.5 (48,)
@@ -39,9 +59,10 @@ def texture_features(waveform: np.ndarray, sample_rate: float) -> Texture:
 
 def frame_values(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
     """Return the 18 `FRAME_VALUES`, then 12 chroma values, of each 512 samples: shape (n_frames, 30)."""
-    waveform, _ = checked(waveform, sample_rate)
-    (to_mel, to_chroma), window = _filters(sample_rate), np.hamming(WINDOW) / WINDOW
-    out = np.empty((-(-len(waveform) // WINDOW), 30))
+    waveform, _ = checked(waveform, sample_rate, full_scale=True, headroom=FEATURE_HEADROOM)
+    to_mel, to_chroma = _filters(sample_rate)
+    window = np.hamming(WINDOW) / WINDOW
+    out = np.empty((math.ceil(len(waveform) / WINDOW), 30))
     previous = np.zeros(N_BINS)
     mel, windowed = np.empty((len(out), 40)), np.empty((64, WINDOW))
     for first in range(0, len(out), 64):
@@ -49,14 +70,16 @@ def frame_values(waveform: np.ndarray, sample_rate: float) -> np.ndarray:
         _window(rows, windowed, waveform[first * WINDOW :], window)
         power = squared_magnitude(scipy.fft.rfft(windowed[: len(rows)]))
         _describe(rows, power, previous)
-        mel[first : first + 64], rows[:, 18:] = power[:, : len(to_mel)] @ to_mel, power @ to_chroma
+        mel[first : first + 64] = power[:, : len(to_mel)] @ to_mel
+        rows[:, 18:] = power @ to_chroma
     out[:, 4:17] = scipy.fft.dct(np.log10(np.where(mel > 0, mel, 1)), norm="ortho")[:, :13]
     return out
 
 
 def summarise(values: np.ndarray) -> np.ndarray:
     """Return the four `STATISTICS` of each column's running mean and deviation over 40 frames, shape (4, n_columns)."""
-    running = _running(np.ascontiguousarray(np.pad(values, [(TEXTURE_FRAMES - 1, 0), (0, 0)], mode="edge").T))
+    padded = np.pad(values, [(TEXTURE_FRAMES - 1, 0), (0, 0)], mode="edge")
+    running = _running(np.ascontiguousarray(padded.T))
     return np.concatenate([running.mean(axis=-1), running.std(axis=-1)])
 
 
@@ -72,7 +95,8 @@ def _filters(sample_rate: float) -> tuple[np.ndarray, np.ndarray]:
     pitch = 12 * np.log2(hz[1:] / 27.5)
     pitch = np.append(pitch[0] - 18, pitch)
     width = np.append(np.maximum(np.diff(pitch), 1), 1)
-    chroma = np.exp(-2 * (((pitch - np.arange(12)[:, None] + 6) % 12 - 6) / width) ** 2)
+    semitones_from_class = (pitch - np.arange(12)[:, None] + 6) % 12 - 6
+    chroma = np.exp(-2 * (semitones_from_class / width) ** 2)
     return np.transpose(mel)[hz < corners[-1]], (chroma / chroma.sum(axis=0)).T.copy()
 
 

@@ -1,14 +1,15 @@
 """The outer and middle ear: a fixed gain at each frequency, and the filter that applies it to a waveform."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 import scipy.fft
+from numpy.typing import ArrayLike
 
-from sonemap.errors import SonemapError
-from sonemap.hearing.scales import look_up
-from sonemap.kernels import kernel
+from sonemap import checks
+from sonemap.hearing.scales import checked_frequencies, look_up
 from sonemap.waveform import frames
 
 REFERENCE_PA = 20e-6
@@ -16,15 +17,28 @@ BLOCK = 256  # frames; a block's arrays fit the processor's cache
 FIELDS = {"free": 1, "diffuse": 2, "eardrum": None}  # the column of the outer-ear table
 
 
-def ear_gain_db(frequency_hz: np.ndarray, *, field: str = "free") -> np.ndarray:
+def ear_gain_db(frequency_hz: ArrayLike, *, field: str = "free") -> np.ndarray:
     """Return the gain from the sound field to the cochlea.
 
+    Parameters
+    ----------
+    frequency_hz : array_like
+        Of any shape. Beyond the ends of the tables, their last values hold.
+    field : {"free", "diffuse", "eardrum"}
+        Where the sound is measured. "eardrum" leaves out the outer ear.
+
+    Returns
+    -------
+    np.ndarray
+        In dB, with the shape of `frequency_hz`.
+
+    Examples
+    --------
     >>> ear_gain_db(np.array([100, 1000, 3000])).round(1) + 0
     array([-12.4,   0. ,   8. ])
     """
-    if field not in FIELDS:
-        raise SonemapError(f"field must be one of {', '.join(FIELDS)}, not {field!r}")
-    column = FIELDS[field]
+    frequency_hz = checked_frequencies(frequency_hz)
+    column = FIELDS[checks.choice(field, "field", FIELDS)]
     outer = look_up("outer-ear", frequency_hz, column=column) if column else 0
     return outer + look_up("middle-ear", frequency_hz)
 
@@ -40,13 +54,14 @@ def filtered_frames(
     This stays in double precision: at 120 dB SPL the rounding noise of single precision is audible in digital silence.
     """
     n_taps, response = _response(sample_rate, field)
-    step, span = len(response) - n_taps + 1, length + (BLOCK - 1) * hop
+    step = len(response) - n_taps + 1  # new samples from each transform
+    span = length + (BLOCK - 1) * hop  # samples in a whole block of frames
     pairs = np.empty((2, len(response)), np.complex128)
     held, n_held = np.zeros(span + 4 * step + 2 * pad), pad
     for start in range(0, len(waveform), 4 * step):
         # Overlap-save. The filter is real, so the real and imaginary parts of one transform carry two stretches.
         wanted = min(4 * step, len(waveform) - start)
-        batch = pairs[: -(-wanted // (2 * step))]
+        batch = pairs[: math.ceil(wanted / (2 * step))]
         _pack(batch, waveform, start - n_taps // 2, step)
         batch = scipy.fft.fft(batch, overwrite_x=True)
         batch *= response
@@ -71,25 +86,23 @@ def _response(sample_rate: float, field: str) -> tuple[int, np.ndarray]:
     n_taps = 2 * round(0.064 * sample_rate) + 1
     gain = 10 ** (ear_gain_db(np.fft.rfftfreq(n_taps, 1 / sample_rate), field=field) / 20)
     taps = np.roll(np.fft.irfft(gain, n_taps), n_taps // 2)
-    return n_taps, np.fft.fft(taps, 5 << n_taps.bit_length(), norm="forward")
+    return n_taps, np.fft.fft(taps, 5 * 2 ** n_taps.bit_length(), norm="forward")
 
 
-@kernel
 def _pack(pairs: np.ndarray, waveform: np.ndarray, start: int, step: int) -> None:
-    size, parts = pairs.shape[1], pairs.view(np.float64)
-    for stretch in range(2 * len(pairs)):
-        first, row = start + stretch * step, parts[stretch // 2, stretch % 2 :: 2]
-        source = waveform[max(first, 0) : max(first + size, 0)]
-        if len(source) < size:
-            row[:] = 0
-        row = row[max(-first, 0) :]
-        for n in range(len(source)):
-            row[n] = source[n]
+    """Fill the real and imaginary parts in turn with stretches `step` apart. The waveform is zero beyond its ends."""
+    for pair in pairs:
+        for part in (pair.real, pair.imag):
+            samples = waveform[max(start, 0) : start + len(part)]
+            if len(samples) < len(part):
+                part[:] = 0
+            n_before = max(-start, 0)
+            part[n_before : n_before + len(samples)] = samples
+            start += step
 
 
-@kernel
 def _unpack(out: np.ndarray, pairs: np.ndarray, step: int) -> None:
-    for pair in range(len(pairs)):
-        source, real, imaginary = pairs[pair, -step:], out[2 * pair * step :], out[(2 * pair + 1) * step :]
-        for n in range(step):
-            real[n], imaginary[n] = source[n].real, source[n].imag
+    """Lay the last `step` samples of each stretch end to end. The earlier ones have wrapped round."""
+    stretches = out[: 2 * len(pairs) * step].reshape(len(pairs), 2, step)
+    stretches[:, 0] = pairs[:, -step:].real
+    stretches[:, 1] = pairs[:, -step:].imag

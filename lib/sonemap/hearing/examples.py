@@ -61,4 +61,7 @@ def _components(stimulus: str) -> np.ndarray:
             bands.append([low + (np.arange(n) + 0.5) * width / n, np.full(n, level - 10 * np.log10(n))])
         return np.concatenate(bands, axis=1)
     frequencies = np.arange(where[0] + 5, where[1], 10)
-    return np.array([frequencies, level + 10 - (kind == "pink") * 10 * np.log10(frequencies / 1000)])
+    levels = np.full(len(frequencies), level + 10)
+    if kind == "pink":
+        levels -= 10 * np.log10(frequencies / 1000)
+    return np.array([frequencies, levels])

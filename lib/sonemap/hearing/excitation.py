@@ -33,7 +33,8 @@ class FilterBank:
 def filter_bank(frequencies_hz: np.ndarray, cams: np.ndarray) -> FilterBank:
     """Set up filters centred on `cams` for components at `frequencies_hz`, which must ascend."""
     own, centres = frequencies_hz[:, None], cam_to_hz(cams)[:, None]
-    u_own, u = (4 * (frequencies_hz - c) / erb_hz(c) for c in (own, centres))
+    u_own = 4 * (frequencies_hz - own) / erb_hz(own)
+    u = 4 * (frequencies_hz - centres) / erb_hz(centres)
     # Past u = 26 (98 dB down), a component that could move X would itself swamp the excitation there.
     per_erb = _banded(np.abs(u_own), (np.abs(u_own) <= 26) & (frequencies_hz <= 5 * own))
     upper_skirts = _banded(np.abs(u), (u >= 0) & (u <= 60) & (frequencies_hz <= 5 * centres))

@@ -5,21 +5,22 @@ from functools import lru_cache
 
 import numpy as np
 import scipy.fft
+from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
+from sonemap import checks
 from sonemap.errors import SonemapError, UnusableAudio
-from sonemap.hearing.ear import BLOCK, REFERENCE_PA, filtered_frames
+from sonemap.hearing.ear import REFERENCE_PA, filtered_frames
 from sonemap.hearing.excitation import FilterBank, excitation, filter_bank
 from sonemap.hearing.scales import HIGHEST_CAM, LOWEST_CAM
 from sonemap.hearing.specific import specific_loudness
-from sonemap.kernels import kernel
-from sonemap.waveform import checked
+from sonemap.waveform import checked, squared_magnitude
 
 CAMS = np.linspace(LOWEST_CAM, HIGHEST_CAM, 53)
 FRAME_RATE = 100
 MECHANISMS = ("threshold", "spread", "compression")
 ONE_PASCAL_DB_SPL = 94
-MIN_DB_SPL, MAX_DB_SPL = 0, 140
+MIN_DB_SPL, MAX_DB_SPL = checks.MIN_DB_SPL, checks.MAX_DB_SPL
 # Spectra are held at this peak level and turned down from it. No clip this loud meets the floor on the filters'
 # slope, and a fixed value means that a level's result does not depend on which others are computed with it.
 SHARED_DB_SPL = 120.0
@@ -67,18 +68,45 @@ def auditory_spectrogram(
     >>> heard[:, 50].max(axis=1).round(2)
     array([0.17, 1.45, 9.92], dtype=float32)
     """
-    levels = np.atleast_1d(peak_db_spl).tolist()
+    waveform, _ = checked(waveform, sample_rate, at_least_s=2 / FRAME_RATE)
+    levels = checks.peak_levels(peak_db_spl)
     heard = hear(spectrum(waveform, sample_rate), sample_rate, levels, cams=cams, without=without)
     return heard if np.ndim(peak_db_spl) else heard[0]
 
 
-def scale_to_peak_level(waveform: np.ndarray, *, peak_db_spl: float) -> np.ndarray:
+def scale_to_peak_level(waveform: ArrayLike, *, peak_db_spl: float) -> np.ndarray:
     """Return the sound pressure, in pascals, of a clip whose largest sample is at `peak_db_spl` (Eq. 1).
 
+    Parameters
+    ----------
+    waveform : array_like, shape (n_samples,) or (n_channels, n_samples)
+        Floats or signed integers, at any gain. Channels share one gain.
+    peak_db_spl : float
+        Level of the largest sample, in dB SPL. The paper uses 40, 80 and 120.
+
+    Returns
+    -------
+    np.ndarray
+        Sound pressure in pascals, with the shape of `waveform`.
+
+    Raises
+    ------
+    UnusableAudio
+        If the clip is empty, silent or not finite: no gain can set its peak.
+
+    Examples
+    --------
     >>> scale_to_peak_level(np.array([0.0, 0.25, -0.5]), peak_db_spl=114)
     array([  0.,   5., -10.])
     """
-    return waveform * _gain(float(np.max(np.abs(waveform), initial=0.0)), peak_db_spl)
+    samples = checks.numbers(waveform, "waveform", finite=False)
+    if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi":
+        raise UnusableAudio(
+            f"need signed samples in one or two dimensions, not {samples.dtype} of shape {samples.shape}"
+        )
+    samples = checks.floats(samples, "waveform", finite=False)
+    peak = float(np.max(np.abs(samples), initial=0.0))
+    return samples * _gain(peak, checks.number(peak_db_spl, "peak_db_spl", -200, 200))
 
 
 def spectrum(waveform: np.ndarray, sample_rate: float) -> Iterator[np.ndarray]:
@@ -87,12 +115,11 @@ def spectrum(waveform: np.ndarray, sample_rate: float) -> Iterator[np.ndarray]:
     hop = round(sample_rate / FRAME_RATE)
     window = np.hanning(2 * hop + 1)[:-1]
     window *= _gain(peak, SHARED_DB_SPL) / REFERENCE_PA / np.sqrt(hop * window @ window)
-    twiddles = np.exp(-2j * np.pi * _frequencies(sample_rate) / sample_rate)
-    windowed = np.empty((BLOCK, 2 * hop))
+    n_components = len(_frequencies(sample_rate))
     for block in filtered_frames(waveform, sample_rate, length=2 * hop, hop=hop):
-        # Even and odd samples as one complex signal: at 882 points this is a third faster than the real transform.
-        packed = np.multiply(block, window, out=windowed[: len(block)]).view(np.complex128)
-        yield np.ascontiguousarray(_power(scipy.fft.fft(packed, overwrite_x=True), twiddles).T)
+        spectra = scipy.fft.rfft(block * window)[:, 1 : 1 + n_components]
+        power = squared_magnitude(spectra) + 1e-20  # never a denormal number, which would be slow
+        yield np.ascontiguousarray(power.T, np.float32)
 
 
 def hear(
@@ -104,11 +131,9 @@ def hear(
     without: Collection[str] = (),
 ) -> np.ndarray:
     """Turn a `spectrum` into auditory spectrograms, shape (n_levels, n_frames, n_bands)."""
-    if not levels_db_spl or not all(np.ndim(x) == 0 and MIN_DB_SPL <= x <= MAX_DB_SPL for x in levels_db_spl):
-        raise SonemapError(f"peak levels must be from {MIN_DB_SPL} to {MAX_DB_SPL} dB SPL, not {levels_db_spl}")
-    if set(without) - set(MECHANISMS):
-        raise SonemapError(f"without takes a list of {', '.join(MECHANISMS)}, not {without!r}")
-    bank = _bank(sample_rate, tuple(cams))
+    levels_db_spl = checks.peak_levels(levels_db_spl)
+    without = checks.choices(without, "without", MECHANISMS)
+    bank = _bank(sample_rate, tuple(checks.numbers(cams, "cams", ("n_bands",)).tolist()))
     threshold, spread, compression = (name not in without for name in MECHANISMS)
     passes: dict[float, list[int]] = {}
     for index, level in enumerate(levels_db_spl):
@@ -127,7 +152,21 @@ def hear(
 
 
 def total_loudness(spectrogram: np.ndarray) -> np.ndarray:
-    """Return each frame's loudness at two ears, 2 Δz Σ N' in sone, from a spectrogram on the default bands."""
+    """Return each frame's loudness at two ears, 2 Δz Σ N' in sone, from a spectrogram on the default bands.
+
+    Parameters
+    ----------
+    spectrogram : array_like, shape (..., 53)
+        Specific loudness in sone per Cam, as from `auditory_spectrogram`.
+
+    Returns
+    -------
+    np.ndarray, shape (...)
+        In sone.
+    """
+    spectrogram = checks.floats(spectrogram, "spectrogram")
+    if spectrogram.shape[-1:] != CAMS.shape:
+        raise SonemapError(f"the last axis must be the {len(CAMS)} default bands; got shape {spectrogram.shape}")
     return 2 * (CAMS[1] - CAMS[0]) * spectrogram.sum(axis=-1)
 
 
@@ -156,18 +195,3 @@ def _bank(sample_rate: float, cams: tuple[float, ...]) -> FilterBank:
     if not cams or not all(0 < cam < 45 for cam in cams):
         raise SonemapError("cams must hold one or more filter centres between 0 and 45 Cam")
     return filter_bank(_frequencies(sample_rate), np.array(cams))
-
-
-@kernel
-def _power(packed: np.ndarray, twiddles: np.ndarray) -> np.ndarray:
-    """Return |DFT|² of real frames from bin 1 up, given the DFT of (even samples + i odd samples)."""
-    out = np.empty((len(packed), len(twiddles)), np.float32)
-    for t in range(len(packed)):
-        rising, falling = packed[t, 1:], packed[t, ::-1]
-        for k in range(len(twiddles)):
-            z, mirror, w = rising[k], falling[k], twiddles[k]
-            odd_real, odd_imag = z.imag + mirror.imag, mirror.real - z.real
-            real = z.real + mirror.real + w.real * odd_real - w.imag * odd_imag
-            imag = z.imag - mirror.imag + w.real * odd_imag + w.imag * odd_real
-            out[t, k] = 0.25 * (real * real + imag * imag) + 1e-20  # never a denormal number
-    return out

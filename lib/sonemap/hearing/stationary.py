@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sonemap import checks
 from sonemap.errors import SonemapError
 from sonemap.hearing.ear import ear_gain_db
 from sonemap.hearing.excitation import excitation, filter_bank
@@ -37,13 +38,20 @@ def stationary_loudness(
     field : {"free", "diffuse", "eardrum"}
         Where the levels were measured.
     ears : {1, 2}
+        How many ears hear the sound.
+
+    Returns
+    -------
+    SteadyLoudness
+        The loudness as ``sone``, and the patterns ``excitation`` and ``specific`` (sone per Cam), each of shape (372,).
 
     Examples
     --------
     >>> round(stationary_loudness(1000, 40).sone, 3)
     0.997
     """
-    frequencies, levels = np.atleast_1d(np.asarray(frequencies_hz, float), np.asarray(levels_db_spl, float))
+    frequencies = np.atleast_1d(checks.numbers(frequencies_hz, "frequencies_hz", finite=False)).astype(float)
+    levels = np.atleast_1d(checks.numbers(levels_db_spl, "levels_db_spl", finite=False)).astype(float)
     if frequencies.shape != levels.shape or frequencies.ndim != 1 or not 0 < len(levels) <= MAX_COMPONENTS:
         raise SonemapError(
             f"need one level per frequency, for 1 to {MAX_COMPONENTS} components; "
@@ -51,7 +59,7 @@ def stationary_loudness(
         )
     if not np.all((frequencies > 0) & (frequencies < np.inf) & (levels <= 160)):
         raise SonemapError("frequencies must be positive and finite, and levels at most 160 dB SPL")
-    if ears not in (1, 2):
+    if checks.whole(ears, "ears") not in (1, 2):
         raise SonemapError(f"ears must be 1 or 2, not {ears}")
     order = np.argsort(frequencies)
     power = 10 ** ((levels + ear_gain_db(frequencies, field=field))[order] / 10)

@@ -1,16 +1,17 @@
 """The model for time-varying sounds (Glasberg and Moore 2002)."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from sonemap import checks
 from sonemap.errors import SonemapError
-from sonemap.hearing.ear import REFERENCE_PA, filtered_frames
+from sonemap.hearing.ear import FIELDS, REFERENCE_PA, filtered_frames
 from sonemap.hearing.excitation import FilterBank, excitation, filter_bank
 from sonemap.hearing.scales import LOWEST_CAM, erb_hz
 from sonemap.hearing.specific import specific_loudness
-from sonemap.kernels import kernel
 from sonemap.waveform import checked, resample
 
 RATE, HOP, DFT_SIZE = 32000, 32, 2048
@@ -44,9 +45,20 @@ def time_varying_loudness(
     sample_rate : float
         In Hz. The model resamples to 32 kHz.
     field : {"free", "diffuse", "eardrum"}
+        Where the pressure was measured.
     merge_bins : bool
         Short windows give a smooth spectrum, so by default one component stands for the bins within a quarter of an
         ERB. Loudness stays within 1 % of that from all 959 bins, which False uses.
+
+    Returns
+    -------
+    Loudness
+        ``instantaneous``, ``short_term`` and ``long_term``, each of shape (n_milliseconds,), in sone at two ears.
+
+    Raises
+    ------
+    SonemapError
+        If the sound is not mono, not finite, under 1 ms long or above 160 dB SPL.
 
     Examples
     --------
@@ -54,20 +66,24 @@ def time_varying_loudness(
     >>> print(time_varying_loudness(tone, 32000).short_term[500].round(2))
     1.07
     """
+    checks.choice(field, "field", FIELDS)
     pressure_pa, peak = checked(pressure_pa, sample_rate, at_least_s=0.001)
     if peak > 2000:
         raise SonemapError(f"a peak of {peak:.3g} Pa is above 160 dB SPL: give the pressure in pascals")
     pressure_pa = resample(pressure_pa, sample_rate, RATE)
-    bank, transforms = _analysis(merge_bins)
+    bank, transforms = _analysis(bool(merge_bins))
     sums = []
     for block in filtered_frames(pressure_pa, RATE, length=DFT_SIZE, hop=HOP, pad=DFT_SIZE // 2, field=field):
         block = block.astype(np.float32)
-        parts = np.concatenate(
-            [basis @ block[:, (DFT_SIZE - length) // 2 :][:, :length].T for length, basis in transforms.items()]
-        )
-        parts *= parts
-        sums.append(specific_loudness(excitation(parts[0::2] + parts[1::2], bank), bank)[0].sum(axis=0))
-    instantaneous = 2 * CAM_STEP * np.concatenate(sums, dtype=float)[: -(-len(pressure_pa) // HOP)]
+        parts = []
+        for length, basis in transforms.items():
+            start = (DFT_SIZE - length) // 2  # all windows share a centre
+            parts.append(basis @ block[:, start : start + length].T)
+        squares = np.concatenate(parts) ** 2
+        power = squares[0::2] + squares[1::2]
+        sums.append(specific_loudness(excitation(power, bank), bank)[0].sum(axis=0))
+    n_milliseconds = math.ceil(len(pressure_pa) / HOP)
+    instantaneous = 2 * CAM_STEP * np.concatenate(sums, dtype=float)[:n_milliseconds]
     short_term = _smooth(instantaneous, *SHORT_TERM)
     return Loudness(instantaneous, short_term, _smooth(short_term, *LONG_TERM))
 
@@ -93,10 +109,10 @@ def _analysis(merge_bins: bool) -> tuple[FilterBank, dict[int, np.ndarray]]:
     return filter_bank(np.concatenate(frequencies), LOWEST_CAM + CAM_STEP * np.arange(149)), transforms
 
 
-@kernel
-def _smooth(x: np.ndarray, attack: float, release: float) -> np.ndarray:
-    out, y = np.empty_like(x), 0.0
-    for t in range(len(x)):
-        y += (attack if x[t] > y else release) * (x[t] - y)
-        out[t] = y
-    return out
+def _smooth(loudness: np.ndarray, attack: float, release: float) -> np.ndarray:
+    smoothed, current = [], 0.0
+    for value in loudness.tolist():
+        rate = attack if value > current else release
+        current += rate * (value - current)
+        smoothed.append(current)
+    return np.array(smoothed)
