@@ -35,3 +35,22 @@ def test_table_1_on_the_papers_own_features(real_data, name):
     right = classify.cross_validate(corpus.vectors(name), corpus.genres, classify.folds(corpus.genres))
     expected = published_table("mayer_table1").set_index(["feature_set", "classifier"]).published[name].to_dict()
     assert {classifier: values.mean() for classifier, values in right.items()} == pytest.approx(expected, abs=1)
+
+
+def test_accuracy_leaves_out_unlabelled_tracks_and_filters_artists():
+    rng = np.random.default_rng(0)
+    artists = np.repeat(np.arange(40), 4)
+    vectors = rng.normal(size=(40, 5))[artists] + 0.01 * rng.normal(size=(160, 5))  # they tell only the artist
+    genres = np.array(["folk", "punk"])[artists % 2]
+    by_track = classify.classification_accuracy(vectors, genres, n_runs=1)
+    assert by_track["1-nn"] == 100
+    assert classify.classification_accuracy(vectors, genres, artists=artists, n_runs=1)["1-nn"] < 70
+    with_unlabelled = [*vectors.tolist(), [1e6] * 5], [*genres, ""]
+    assert classify.classification_accuracy(*with_unlabelled, n_runs=1) == by_track
+
+
+def test_a_feature_that_is_constant_in_training_is_ignored():
+    rng = np.random.default_rng(0)
+    train, labels, test = rng.random((30, 3)), np.arange(30) % 3, rng.random((20, 3))
+    with_constant = classify.predict(np.c_[train, np.zeros(30)], labels, np.c_[test, np.full(20, 1e9)])
+    np.testing.assert_array_equal(with_constant, classify.predict(train, labels, test))
