@@ -14,8 +14,10 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sonemap.errors import NotApplicable
+from sonemap import checks
+from sonemap.errors import NotApplicable, SonemapError
 
 LEAST_HALF = 10  # tracks
 
@@ -30,16 +32,32 @@ class Estimate(NamedTuple):
 
 def mean(values: np.ndarray) -> float:
     """Return the mean of the values that are not NaN, or NaN if there are none."""
+    values = checks.floats(values, "values", finite=False)
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else np.nan
 
 
-def over_tracks(values: np.ndarray) -> Estimate:
+def over_tracks(values: ArrayLike) -> Estimate:
     """Return the mean with Student's interval, which treats the values as independent, as the level paper does.
 
+    Parameters
+    ----------
+    values : array_like, shape (n_tracks,)
+        One finite value for each track, in any unit.
+
+    Returns
+    -------
+    Estimate
+        The mean and the ends of its 95 % interval, which are NaN if there is only one value.
+
+    Examples
+    --------
     >>> np.round(over_tracks(np.array([1.0, 2.0, 3.0])), 2)
     array([ 2.  , -0.48,  4.48])
     """
+    values = checks.floats(values, "values", ("n_tracks",))
+    if len(values) == 1:
+        return Estimate(float(values[0]), np.nan, np.nan)
     return _student(values.mean(), values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
 
 
@@ -57,13 +75,18 @@ class Resampling:
     """
 
     def __init__(
-        self, artists: np.ndarray, n_splits: int = 100, *, genres: np.ndarray | None = None, seed: int = 0
+        self, artists: ArrayLike, n_splits: int = 100, *, genres: ArrayLike | None = None, seed: int = 0
     ) -> None:
+        artists = checks.labels(artists, "artists")
+        n_splits = checks.whole(n_splits, "n_splits", 0)
         _, first_tracks, artist_of, sizes = np.unique(
             artists, return_index=True, return_inverse=True, return_counts=True
         )
-        strata = np.zeros(len(sizes)) if genres is None else np.unique(genres, return_inverse=True)[1][first_tracks]
-        rng = np.random.default_rng(seed)
+        strata = np.zeros(len(sizes), np.intp)
+        if genres is not None:
+            genres = checks.labels(genres, "genres", len(artists))
+            strata = np.unique(genres, return_inverse=True)[1][first_tracks]
+        rng = np.random.default_rng(checks.seed(seed))
         self.n_artists = len(sizes)
         self.in_first_half = np.empty((n_splits, len(artists)), bool)
         for split in range(n_splits):
@@ -71,7 +94,8 @@ class Resampling:
             for stratum in np.unique(strata):
                 order = rng.permutation(np.flatnonzero(strata == stratum))
                 middles = np.cumsum(sizes[order]) - sizes[order] / 2
-                chosen[order] = (middles < sizes[order].sum() / 2) ^ (rng.random() < 0.5)
+                is_early = middles < sizes[order].sum() / 2
+                chosen[order] = ~is_early if rng.random() < 0.5 else is_early
             self.in_first_half[split] = chosen[artist_of]
         halves = [half for first in self.in_first_half for half in (first, ~first)]
         self.members = np.array([np.ones(len(artists), bool), *halves])
@@ -96,6 +120,15 @@ class Resampling:
         `values` has shape (n_tracks,) if a track's value does not depend on the others. If it does, the shape is
         (1 + n_splits, n_tracks): its value in the whole collection, then in its own half of each split.
         """
+        values = checks.numbers(values, "values", finite=False)
+        n_splits, n_tracks = self.in_first_half.shape
+        if values.shape not in ((n_tracks,), (1 + n_splits, n_tracks)):
+            raise SonemapError(
+                f"values must have shape {(n_tracks,)} or {(1 + n_splits, n_tracks)}, not {values.shape}"
+            )
+        among = checks.array(among, "among")
+        if among.dtype != bool or among.shape not in ((), (n_tracks,), self.members.shape):
+            raise SonemapError(f"among must be a boolean mask of the {n_tracks} tracks")
         if values.ndim == 2:
             values = np.repeat(values, 2, axis=0)[1:]
         counted = self.members & among & ~np.isnan(values)
@@ -107,9 +140,13 @@ class Resampling:
 
         If it is picked from among `n_tests` results, the interval is widened so that all hold at once (Bonferroni).
         """
+        resampled = checks.floats(resampled, "resampled", ("1 + 2 n_splits",), finite=False)
+        if len(resampled) % 2 == 0:
+            raise SonemapError(f"a resampled result has one value and then two for each split, not {len(resampled)}")
+        n_tests = checks.whole(n_tests, "n_tests", 1)
         errors = (resampled[1::2] - resampled[2::2]) / 2
         known = errors[~np.isnan(errors)]
-        if len(known) <= len(errors) / 2:
+        if len(known) <= len(errors) / 2 or self.n_artists < 2:
             return Estimate(float(resampled[0]), np.nan, np.nan)
         freedom = 1 / (1 / len(known) + 1 / (self.n_artists - 1))  # few splits and few artists both widen it
         return _student(resampled[0], np.sqrt(np.mean(known**2)), freedom, n_tests)

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
+from sonemap import checks
 from sonemap.errors import SonemapError
 from sonemap.maps.som import Map
 
@@ -32,8 +34,8 @@ class ClusterShifts:
 
 
 def data_shifts(
-    source: np.ndarray,
-    target: np.ndarray,
+    source: ArrayLike,
+    target: ArrayLike,
     *,
     source_radius: float = 1,
     target_radius: float = 1,
@@ -50,7 +52,7 @@ def data_shifts(
 
     Parameters
     ----------
-    source, target : np.ndarray, shape (n_items, 2)
+    source, target : array_like, shape (n_items, 2)
         Positions on two maps, which may differ in size.
     source_radius, target_radius : float
         What counts as near, in units, bound included.
@@ -63,27 +65,48 @@ def data_shifts(
     min_count : int
         With per cents, an item also needs this ``kept`` to get an arrow.
 
+    Returns
+    -------
+    DataShifts
+        For each item, its kind ("stable", "adjacent", "outlier" or "none"), and the counts ``old`` and ``kept``.
+
+    Raises
+    ------
+    SonemapError
+        If the maps place different items, or a radius or threshold is negative or not finite.
+
     Examples
     --------
     >>> data_shifts(np.array([[0, 0], [0, 0], [0, 0]]), np.array([[2, 2], [2, 1], [0, 0]])).kinds.tolist()
     ['stable', 'stable', 'outlier']
     """
+    source, target = checks.positions(source, "source.positions"), checks.positions(target, "target.positions")
     check_same_items(source, target)
-    if min(source_radius, target_radius) < 0:
-        raise SonemapError("a radius cannot be negative")
+    source_radius = checks.number(source_radius, "source_radius", 0)
+    target_radius = checks.number(target_radius, "target_radius", 0)
+    if stable is None:
+        stable = 51 if percent else min(5, len(source))
+    stable, outlier = checks.number(stable, "stable", 0), checks.number(outlier, "outlier", 0)
+    min_count = checks.whole(min_count, "min_count", 0)
+
     # Items that share both units share everything, so work on arrows: there are far fewer pairs of them.
     arrows, arrow_of, sizes = np.unique(np.hstack([source, target]), axis=0, return_inverse=True, return_counts=True)
-    near_source, near_target = _within(arrows[:, :2], source_radius), arrows[:, 2:]
+    starts, ends = arrows[:, :2], arrows[:, 2:]
+    near_source = _within(starts, source_radius)
     i, j = near_source.nonzero()
-    close = np.hypot(*(near_target[i] - near_target[j]).T) <= target_radius
-    near_both = csr_array((close, (i, j)), near_source.shape)
-    old = (near_source if cumulative else _within(arrows[:, :2], 0)) @ sizes
-    kept = near_both @ sizes if cumulative else sizes
+    end_near = np.hypot(*(ends[i] - ends[j]).T) <= target_radius
+    near_both = csr_array((end_near, (i, j)), near_source.shape)
+    if cumulative:
+        old, kept = near_source @ sizes, near_both @ sizes
+    else:
+        old, kept = _within(starts, 0) @ sizes, sizes
 
     def reaches(threshold: float) -> np.ndarray:
-        return (100 * kept >= threshold * old) & (kept >= min_count) if percent else kept >= threshold
+        if percent:
+            return (100 * kept >= threshold * old) & (kept >= min_count)
+        return kept >= threshold
 
-    is_stable = reaches((51 if percent else min(5, len(source))) if stable is None else stable)
+    is_stable = reaches(stable)
     is_adjacent = (near_both @ is_stable.astype(int) > 0) & (kept >= (min_count if percent else 0))
     kinds = np.select([is_stable, is_adjacent, reaches(outlier)], [STABLE, ADJACENT, OUTLIER], HIDDEN)
     return DataShifts(kinds[arrow_of], old[arrow_of], kept[arrow_of])
@@ -93,7 +116,22 @@ def cluster_shifts(source: Map, target: Map, n_clusters: int = 5) -> ClusterShif
     """Cluster each map's units, pair the clusters greedily by confidence, and class each item.
 
     Ties go to the higher source cluster, then the higher target cluster, as in SOMToolbox.
+
+    Parameters
+    ----------
+    source, target : Map
+        Of the same items. They may differ in size.
+    n_clusters : int
+        On each map, by Ward's linkage of the units' weights.
+
+    Returns
+    -------
+    ClusterShifts
+        The clusters, their pairing, and whether each item is "stable" or an "outlier".
     """
+    checks.instance(source, "source", Map)
+    checks.instance(target, "target", Map)
+    n_clusters = checks.whole(n_clusters, "n_clusters")
     check_same_items(source.positions, target.positions)
     from_units, to_units = (ward_clusters(som, [n_clusters])[0] for som in (source, target))
     these, those = from_units[source.units], to_units[target.units]
@@ -115,9 +153,13 @@ def ward_clusters(som: Map, counts: list[int]) -> np.ndarray:
         raise SonemapError(f"a map of {len(weights)} units cannot be cut into {counts} clusters")
     tree = linkage(weights, "ward")
     steps = np.arange(len(tree), dtype=float)  # cutting by step, not height, gives the exact count despite ties
-    cuts = (fcluster(tree, len(tree) - count + 0.5, "monocrit", monocrit=steps) for count in counts)
-    numbered = (np.unique(cut, return_index=True, return_inverse=True) for cut in cuts)
-    return np.array([firsts.argsort().argsort()[labels] for _, firsts, labels in numbered])
+    cuts = []
+    for count in counts:
+        clusters = fcluster(tree, len(tree) - count + 0.5, "monocrit", monocrit=steps)
+        _, first_units, cluster_of = np.unique(clusters, return_index=True, return_inverse=True)
+        rank_by_first_unit = first_units.argsort().argsort()
+        cuts.append(rank_by_first_unit[cluster_of])
+    return np.array(cuts)
 
 
 def check_same_items(*positions: np.ndarray) -> None:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
+from sonemap import checks
 from sonemap.errors import SonemapError
 
 TRACKS_PER_UNIT = 5.2
@@ -46,22 +48,36 @@ class Map:
     @property
     def topographic_error(self) -> float:
         """The share of items whose second-best unit is not among the eight round their best."""
-        return float(np.heaviside(np.abs(self.positions - self.runners_up).max(axis=1) - 1, 0).mean())
+        steps_apart = np.abs(self.positions - self.runners_up).max(axis=1)
+        return np.nan if np.isnan(steps_apart).any() else float(np.mean(steps_apart > 1))
 
 
 def default_shape(n_items: int) -> tuple[int, int]:
     """Return a grid with about five items to a unit.
 
+    Parameters
+    ----------
+    n_items : int
+        How many items the map will hold.
+
+    Returns
+    -------
+    (int, int)
+        Width and height, in units.
+
+    Examples
+    --------
     >>> default_shape(1458), default_shape(400)
     ((20, 14), (10, 8))
     """
+    n_items = checks.whole(n_items, "n_items", 0)
     n_units = min(n_items / TRACKS_PER_UNIT, MAX_UNITS * 0.99)
     width = max(round(np.sqrt(n_units * 1.4)), 2)
     return width, max(round(n_units / width), 2)
 
 
 def train_som(
-    vectors: np.ndarray,
+    vectors: ArrayLike,
     shape: tuple[int, int] | None = None,
     seed: int = 0,
     method: str = "batch",
@@ -75,9 +91,12 @@ def train_som(
 
     Parameters
     ----------
-    vectors : np.ndarray, shape (n_items, n_features)
+    vectors : array_like, shape (n_items, n_features)
+        Finite, and already scaled as they should count. See `scale`.
     shape : (width, height), optional
         By default about five items to a unit.
+    seed : int
+        Chooses the first weights and, online, the order of the items.
     method : {"batch", "online"}
         "online" moves the weights after each item, at a rate that falls from 0.5 to 0. "batch" moves each unit to the
         weighted mean of the items round it, once a pass, and is hundreds of times faster.
@@ -86,27 +105,27 @@ def train_som(
     start : Map, optional
         A map of the same items to carry on from, in batch and at the final width, so that the layout is kept.
 
+    Returns
+    -------
+    Map
+        The units' ``weights``, and each item's grid ``positions``.
+
     Examples
     --------
     >>> som = train_som(np.random.default_rng(0).random((500, 2)), shape=(8, 6))
     >>> som.weights.shape, som.topographic_error < 0.06
     ((8, 6, 2), True)
     """
-    vectors = np.asarray(vectors)
-    if vectors.ndim != 2 or not vectors.size or vectors.dtype.kind not in "fiub" or not np.isfinite(vectors).all():
-        raise SonemapError(f"need finite numbers of shape (n_items, n_features); got shape {vectors.shape}")
-    shape = start.shape if start else default_shape(len(vectors)) if shape is None else shape
-    if (
-        len(shape) != 2
-        or any(side != int(side) or side < 1 for side in shape)
-        or not 2 <= shape[0] * shape[1] <= MAX_UNITS
-    ):
-        raise SonemapError(f"shape must be a whole width and height that give 2 to {MAX_UNITS:,} units, not {shape}")
-    if method not in PASSES or (start and method != "batch"):
-        raise SonemapError(f"method must be 'batch' or, without a start, 'online'; got {method!r}")
-    if passes is not None and passes < 1:
-        raise SonemapError(f"passes must be at least 1, not {passes}")
-    shape, passes = (int(shape[0]), int(shape[1])), passes or PASSES[method]
+    vectors = checks.vectors(vectors)
+    seed = checks.seed(seed)
+    method = checks.choice(method, "method", PASSES)
+    passes = PASSES[method] if passes is None else checks.whole(passes, "passes", 1)
+    if start is not None:
+        checks.instance(start, "start", Map)
+        if method != "batch" or len(start.positions) != len(vectors):
+            raise SonemapError("a start must be a map of the same items, and needs the method 'batch'")
+        shape = start.shape
+    shape = default_shape(len(vectors)) if shape is None else _checked_shape(shape)
     centre = vectors.mean(axis=0)
     centred = (vectors - centre).astype(np.float32, copy=False)
     width = max(max(shape) / 4, 1.0)
@@ -119,13 +138,23 @@ def train_som(
 
 def place(weights: np.ndarray, vectors: np.ndarray) -> Map:
     """Find where vectors fall on weights of shape (width, height, n_features)."""
+    weights = checks.floats(weights, "weights", ("width", "height", "n_features"))
+    vectors = checks.vectors(vectors)
     if vectors.shape[1:] != weights.shape[2:]:
         raise SonemapError(f"the map has {weights.shape[2]} features and the items have {vectors.shape[1]}")
     centre = vectors.mean(axis=0)
     return Map(weights, *_locate(weights - centre, vectors - centre))
 
 
+def _checked_shape(shape: tuple[int, int]) -> tuple[int, int]:
+    sides = [checks.whole(side, "each side of the shape", 1) for side in checks.items(shape, "shape")]
+    if len(sides) != 2 or not 2 <= sides[0] * sides[1] <= MAX_UNITS:
+        raise SonemapError(f"shape must be a whole width and height that give 2 to {MAX_UNITS:,} units, not {shape}")
+    return sides[0], sides[1]
+
+
 def _locate(weights: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each item's best unit, second-best unit and error. The nearest w has the largest x·w - |w|² / 2."""
     flat = weights.reshape(-1, weights.shape[2]).astype(vectors.dtype, copy=False)
     half_norms = np.vecdot(flat, flat) / 2
     best, errors = np.empty((2, len(vectors)), np.int64), np.empty(len(vectors))
@@ -201,7 +230,9 @@ def _smoothed_means(items: np.ndarray, units: np.ndarray, shape: tuple[int, int]
     n_units = shape[0] * shape[1]
     members = csc_array((np.ones(len(units), np.float32), units, np.arange(len(units) + 1)), (n_units, len(units)))
     along_x, along_y = (_neighbourhood(n, sigma) for n in shape)
-    sums = along_y @ (along_x @ (members @ items).reshape(shape[0], -1)).reshape(*shape, -1)
+    unit_sums = members @ items
+    smoothed_along_x = along_x @ unit_sums.reshape(shape[0], -1)
+    sums = along_y @ smoothed_along_x.reshape(*shape, -1)
     counts = along_x @ np.bincount(units, minlength=n_units).reshape(shape).astype(np.float32) @ along_y
     return sums / counts[..., None]
 

@@ -13,7 +13,9 @@ from scipy.spatial.distance import squareform
 from scipy.special import stdtr
 from scipy.stats import false_discovery_control
 
-from sonemap.maps.ensemble import Ensemble, cohesion
+from sonemap import checks
+from sonemap.errors import SonemapError
+from sonemap.maps.ensemble import Ensemble, check_same_tracks, cohesion
 
 HELD = 50  # per cent of pairs: a majority, as in the paper's stable shifts
 TORN = 2  # times the share of all pairs that are together
@@ -31,8 +33,25 @@ def measure_splits(groups: Sequence[np.ndarray], here: Ensemble, there: Ensemble
     """Test whether each group is held together `here` and torn apart `there`.
 
     Neither ensemble may have helped to choose the groups. The p value is the larger of two t tests over seeds.
+
+    Parameters
+    ----------
+    groups : sequence of array_like
+        The track indices of each group.
+    here, there : Ensemble
+        Each of two or more maps, of the same tracks.
+
+    Returns
+    -------
+    pd.DataFrame
+        A row for each group: ``tracks``, ``together_here`` and ``together_there`` (per cent of its pairs), and
+        ``p_value``.
     """
-    n_tracks = there.positions.shape[1]
+    groups = checks.items(groups, "groups")
+    check_same_tracks(here, there)
+    if min(len(here), len(there)) < 2:
+        raise SonemapError("a test over seeds needs at least two maps on each side")
+    n_tracks = there.n_tracks
     strangers = cohesion(there, np.random.default_rng(0).permutation(n_tracks)[:200]).mean()
     rows = []
     for tracks in groups:
@@ -47,7 +66,24 @@ def find_splits(sources: Mapping[str, Ensemble], targets: Mapping[str, Ensemble]
 
     Half of a source's seeds find its groups, and the other half test them. ``found`` marks the discoveries, of which
     under 5 % are expected to be false however the tests depend on each other (Benjamini and Yekutieli).
+
+    Parameters
+    ----------
+    sources, targets : mapping of str to Ensemble
+        Maps of the same tracks, by feature set. A source needs four maps or more. One mapping can be both.
+
+    Returns
+    -------
+    pd.DataFrame
+        The columns of `measure_splits`, with ``together_in``, ``split_in``, ``q_value`` and ``found``.
     """
+    if not isinstance(sources, Mapping) or not isinstance(targets, Mapping):
+        raise SonemapError("sources and targets must each be a dict from a name to an Ensemble")
+    check_same_tracks(*sources.values(), *targets.values())
+    if not any(source != target for source in sources for target in targets):
+        raise SonemapError("finding splits needs a source and a target with different names")
+    if any(len(maps) < 4 for maps in sources.values()):
+        raise SonemapError("each source needs at least four maps: two to find groups and two to test them")
     tables = []
     for source, maps in sources.items():
         groups, testing = tight_groups(Ensemble(maps.positions[::2])), Ensemble(maps.positions[1::2])

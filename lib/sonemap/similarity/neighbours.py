@@ -1,38 +1,72 @@
 """Every track's nearest tracks, found tile by tile."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from sonemap import checks
 from sonemap.errors import NotApplicable, SonemapError
 from sonemap.intervals import Resampling
 from sonemap.kernels import kernel
-from sonemap.similarity.distances import Distances
+from sonemap.similarity.distances import DistanceMatrix, Distances, as_distances
 
 TILE = 512
 
 
-def nearest(distances: Distances, n: int, *, groups: np.ndarray | None = None) -> np.ndarray:
-    """Return the `n` nearest tracks to each, nearest first: shape (n_tracks, n).
+def nearest(distances: Distances | ArrayLike, n: int, *, groups: ArrayLike | None = None) -> np.ndarray:
+    """Return the `n` nearest tracks to each, nearest first.
 
-    A track is never its own neighbour, nor that of another in its group, if whole-number `groups` are given.
     Distances are symmetric, so each tile serves its rows and its columns. Memory grows with n_tracks × n.
 
+    Parameters
+    ----------
+    distances : Distances or array_like, shape (n_tracks, n_tracks)
+        A plain matrix must be finite and symmetric.
+    n : int
+        The length of each list.
+    groups : array_like, shape (n_tracks,), optional
+        Labels, such as artists. A track is never its own neighbour, nor that of another in its group.
+
+    Returns
+    -------
+    np.ndarray, shape (n_tracks, n)
+        Track indices.
+
+    Raises
+    ------
+    NotApplicable
+        If some track has fewer than `n` others to choose from.
+
+    Examples
+    --------
     >>> from sonemap.similarity.distances import kl_divergences
     >>> nearest(kl_divergences(np.array([[[0.0], [1.0]], [[5.0], [1.0]], [[1.0], [1.0]]])), 1).ravel()
     array([2, 2, 0])
     """
-    size = len(distances)
-    groups = np.arange(size) if groups is None else np.unique(groups, return_inverse=True)[1]
+    table = as_distances(distances)
+    size = len(table)
+    n = checks.whole(n, "n")
     if n < 1:
         raise SonemapError(f"a playlist needs at least one song, not {n}")
-    if n > (others := size - np.bincount(groups).max()):
+    groups = _group_numbers(groups, size)
+    others = size - np.bincount(groups, minlength=1).max()
+    if n > others:
         raise NotApplicable(f"This needs {n} neighbours for each track, and some track can have only {others}.")
-    dtype = distances.left.dtype
-    best, found = np.full((size, n), np.finfo(dtype).max, dtype), np.zeros((size, n), np.int64)
-    worst, space = best[:, -1].copy(), np.empty(TILE * TILE, dtype)
+    if isinstance(table, DistanceMatrix):
+        allowed = np.where(groups[:, None] == groups, np.inf, table.values)
+        return np.argsort(allowed, axis=1, kind="stable")[:, :n].copy()
+    if not (np.isfinite(table.left).all() and np.isfinite(table.right).all()):
+        raise SonemapError("distances must be finite, with no NaN or infinity")
+
+    dtype = table.left.dtype
+    best = np.full((size, n), np.finfo(dtype).max, dtype)
+    found = np.zeros((size, n), np.int64)
+    worst = best[:, -1].copy()
+    buffer = np.empty(TILE * TILE, dtype)
     for top in range(0, size, TILE):
         for side in range(top, size, TILE):
-            rows, columns = distances.left[top : top + TILE], distances.right[side : side + TILE]
-            tile = np.matmul(rows, columns.T, out=space[: len(rows) * len(columns)].reshape(len(rows), -1))
+            rows, columns = table.left[top : top + TILE], table.right[side : side + TILE]
+            tile = buffer[: len(rows) * len(columns)].reshape(len(rows), len(columns))
+            np.matmul(rows, columns.T, out=tile)
             _offer(tile, top, side, groups, best, found, worst)
     return found
 
@@ -45,11 +79,18 @@ def nearest_resampled(
     Where a half has too few tracks, the list ends in -1. Memory grows with n_tracks², so this is for samples.
     """
     whole = nearest(distances, n, groups=groups)
-    groups = np.arange(len(distances)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    rankings = np.argsort(distances.matrix(), axis=1)
-    return np.concatenate(
-        [whole[None], _first_in_own_half(rankings, resampling.in_first_half, groups, n)], dtype=np.int32
-    )
+    n_tracks = len(whole)
+    if resampling.members.shape[1] != n_tracks:
+        raise SonemapError(f"the resampling is of {resampling.members.shape[1]} tracks, not {n_tracks}")
+    rankings = np.argsort(as_distances(distances).matrix(), axis=1)
+    halves = _first_in_own_half(rankings, resampling.in_first_half, _group_numbers(groups, n_tracks), int(n))
+    return np.concatenate([whole[None], halves], dtype=np.int32)
+
+
+def _group_numbers(groups: ArrayLike | None, n_tracks: int) -> np.ndarray:
+    if groups is None:
+        return np.arange(n_tracks)
+    return np.unique(checks.labels(groups, "groups", n_tracks), return_inverse=True)[1]
 
 
 @kernel
@@ -71,14 +112,18 @@ def _first_in_own_half(rankings: np.ndarray, in_first_half: np.ndarray, groups: 
 def _offer(
     tile: np.ndarray, top: int, side: int, groups: np.ndarray, best: np.ndarray, found: np.ndarray, worst: np.ndarray
 ) -> None:
+    """Offer each distance in a tile to both of its tracks. `worst` is the distance that ends each track's list."""
     for row in range(len(tile)):
         i = top + row
-        for first in range(row + 1 if top == side else 0, tile.shape[1], 64):
+        above_diagonal = row + 1 if top == side else 0
+        for first in range(above_diagonal, tile.shape[1], 64):
             values, limits, limit = tile[row, first : first + 64], worst[side + first :], worst[i]
             hits = 0
             for k in range(len(values)):  # most stretches hold nothing new, and this test runs on vectors
                 hits += values[k] < max(limit, limits[k])
-            for k in range(len(values) if hits else 0):
+            if hits == 0:
+                continue
+            for k in range(len(values)):
                 j = side + first + k
                 if values[k] < worst[i] and groups[i] != groups[j]:
                     worst[i] = _insert(best[i], found[i], values[k], j)
@@ -88,6 +133,7 @@ def _offer(
 
 @kernel
 def _insert(best: np.ndarray, found: np.ndarray, value: float, track: int) -> float:
+    """Put a track in its place in a sorted list, and return the distance that now ends the list."""
     at = len(best) - 1
     while at and best[at - 1] > value:
         best[at], found[at] = best[at - 1], found[at - 1]
