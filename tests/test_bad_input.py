@@ -170,6 +170,10 @@ def test_padded_lists_in_three_dimensions_give_nan():
     np.testing.assert_array_equal(change.playlist_change(lists, lists, 2), [[0], [np.nan]])
 
 
+def test_a_measure_that_no_track_has_gives_nan():
+    assert np.isnan(over_tracks([np.nan, np.nan])).all()
+
+
 def test_the_most_negative_16_bit_sample_is_the_peak():
     pressure = spectrogram.scale_to_peak_level(np.array([-32768, 16384], np.int16), peak_db_spl=94)
     np.testing.assert_array_equal(pressure, [-1, 0.5])

@@ -43,7 +43,7 @@ def over_tracks(values: ArrayLike) -> Estimate:
     Parameters
     ----------
     values : array_like, shape (n_tracks,)
-        One finite value for each track, in any unit.
+        One finite value for each track, in any unit. If all are NaN, as for an undefined measure, so is the result.
 
     Returns
     -------
@@ -55,7 +55,11 @@ def over_tracks(values: ArrayLike) -> Estimate:
     >>> np.round(over_tracks(np.array([1.0, 2.0, 3.0])), 2)
     array([ 2.  , -0.48,  4.48])
     """
-    values = checks.floats(values, "values", ("n_tracks",))
+    values = checks.floats(values, "values", ("n_tracks",), finite=False)
+    if np.isnan(values).all():
+        return Estimate(np.nan, np.nan, np.nan)
+    if not np.isfinite(values).all():
+        raise SonemapError("values must be finite: leave out the tracks that have NaN or infinity")
     if len(values) == 1:
         return Estimate(float(values[0]), np.nan, np.nan)
     return _student(values.mean(), values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
