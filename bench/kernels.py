@@ -64,13 +64,14 @@ def _audio() -> None:
 
 def _pairs() -> None:
     corpus = sonemap.open_corpus("emotify")
-    gaussians = [corpus.gaussians(stored.ascc(level)) for level in (40, 80)]
-    quiet, loud = (kl_divergences(values) for values in gaussians)
-    many = kl_divergences(blend(gaussians[1].reshape(len(corpus), -1), 5000).reshape(5000, 2, -1))
+    gaussians = corpus.gaussians(stored.ascc(80))
+    loud = kl_divergences(gaussians)
+    many = kl_divergences(blend(gaussians.reshape(len(corpus), -1), 5000).reshape(5000, 2, -1))
+    these, those = many.subset(np.arange(1250)), many.subset(np.arange(1250, 2500))
     resampling = Resampling(corpus.artists)
 
     def triplets() -> object:
-        return change.triplet_change(quiet, loud)
+        return change.triplet_change(these, those)
 
     def halves() -> object:
         return neighbours.nearest_resampled(loud, 10, resampling)
@@ -78,7 +79,13 @@ def _pairs() -> None:
     def lists() -> object:
         return neighbours.nearest(many, 24)
 
-    _compare("Triplets of 400", triplets, (300, "300 comparisons"), change, _count_unchanged=count_unchanged)
+    _compare(
+        "Triplets of 1,250",
+        triplets,
+        (64, "5,000 tracks (64 × the triplets)"),
+        change,
+        _count_unchanged=count_unchanged,
+    )
     _compare("Playlists in halves", halves, (300, "300 distances"), neighbours, _first_in_own_half=first_in_own_half)
     _compare("Neighbours of 5,000", lists, (100, "50,000 tracks (100 × the pairs)"), neighbours, _offer=offer)
 
