@@ -163,6 +163,7 @@ def predict(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarr
     # As in WEKA, a feature that is constant in training is ignored. MinMaxScaler would pass it on unscaled.
     if not varies.all():
         train, test = train[:, varies], test[:, varies]
+    train, test = train.astype(np.float64), test.astype(np.float64)  # single precision can tip a close decision
     return classes[pipeline().fit(train, labels).transform(test).T]
 
 
