@@ -1,5 +1,6 @@
 """Fetching, against a server on loopback, and recognising the papers' own corpora."""
 
+import contextlib
 import functools
 import gzip
 import hashlib
@@ -102,6 +103,31 @@ def test_a_bad_link_says_how_to_supply_the_file_by_hand(serve, fresh_cache, serv
     assert not named.folder_of("ismirgenre").exists()
     (fresh_cache / "downloads/ismirgenre/a.rh.arff").write_bytes(ARFF)
     assert (fetch.fetch("ismirgenre") / "a.rh.arff").read_bytes() == ARFF
+
+
+def test_a_download_resumes_and_stops_at_its_size_without_being_told_a_length(fresh_cache, monkeypatch):
+    content, asked = bytes(range(256)) * 1200, []
+
+    class Unreliable(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+            asked.append(start)
+            self.send_response(503 if len(asked) == 2 else 206)
+            self.end_headers()
+            with contextlib.suppress(OSError):
+                self.wfile.write(content * 99 if "endless" in self.path else content[start : start + 100_000])
+
+    monkeypatch.setattr(fetch, "RETRY_AFTER_S", 0)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with http.server.HTTPServer(("127.0.0.1", 0), Unreliable) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        assert fetch._obtain(Download("a", len(content), None), address, fresh_cache).read_bytes() == content
+        assert asked == [0, 100_000, 100_000, 200_000, 300_000]
+        with pytest.raises(SonemapError, match="larger than"):
+            fetch._obtain(Download("endless", len(content), None), address, fresh_cache)
+        server.shutdown()
+    assert [path.name for path in fresh_cache.iterdir()] == ["a"]
 
 
 def test_magnatagatune_is_joined_unpacked_and_labelled(serve, clip, fresh_cache, monkeypatch):

@@ -4,10 +4,13 @@ import hashlib
 import shutil
 import sys
 import tempfile
+import time
 import zipfile
+from http import HTTPStatus
 from pathlib import Path
 
 import pooch
+import requests
 from tqdm import tqdm
 
 from sonemap.corpus import named
@@ -16,6 +19,7 @@ from sonemap.corpus.store import cache_folder
 from sonemap.errors import SonemapError
 
 MAX_BYTES = 20 * 10**9  # of one download of unknown size, and of an archive once unpacked
+RETRIES, RETRY_AFTER_S = 3, 2.0
 
 
 def fetch(name: str, *, mirror: str | None = None) -> Path:
@@ -47,17 +51,6 @@ def fetch(name: str, *, mirror: str | None = None) -> Path:
     return target
 
 
-class _Progress(tqdm):
-    """A progress bar that stops a download as soon as it proves larger than it should be."""
-
-    limit = MAX_BYTES
-
-    def update(self, n: float = 1) -> None:
-        if max(self.total or 0, self.n) > self.limit:
-            raise OSError(f"it is larger than the {self.limit:,} bytes expected")
-        super().update(n)
-
-
 def _obtain(item: Download, origin: str, downloads: Path) -> Path:
     remote = origin.startswith(("http://", "https://"))
     file = (downloads if remote else Path(origin).expanduser()) / item.name
@@ -67,19 +60,51 @@ def _obtain(item: Download, origin: str, downloads: Path) -> Path:
     by_hand = f"To supply it by hand, put {item.name} in {downloads} and run this again, or give its folder with --from"
     if not remote:
         raise SonemapError(f"{file} is not there")
-    address = f"{origin.rstrip('/')}/{item.name}"
+    address, part = f"{origin.rstrip('/')}/{item.name}", downloads / f"{item.name}.part"
     downloads.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=downloads) as scratch:
+    try:
+        _download(address, part, item)
+        _verify(part, item, "the file")
+    except SonemapError as error:
+        part.unlink(missing_ok=True)
+        raise SonemapError(f"cannot download {address}: {error}.\n{by_hand}") from None
+    except OSError as error:
+        raise SonemapError(f"cannot download {address}: {error}.\nRun this again to resume. {by_hand}") from None
+    return part.replace(file)
+
+
+def _download(address: str, part: Path, item: Download) -> None:
+    """Add to `part` until it is whole. A lost connection is tried again, unless it keeps bringing nothing new."""
+    most, fruitless = -1, 0
+    while True:
         try:
-            with _Progress(desc=item.name, total=item.size or 1, unit="B", unit_scale=True) as progress:
-                progress.limit = item.size or MAX_BYTES
-                pooch.HTTPDownloader(progress, chunk_size=1 << 16, timeout=30)(
-                    address, str(Path(scratch, item.name)), None
-                )
-            _verify(Path(scratch, item.name), item, "the file")
-        except (OSError, SonemapError) as error:
-            raise SonemapError(f"cannot download {address}: {error}.\n{by_hand}") from None
-        return Path(scratch, item.name).replace(file)
+            return _download_the_rest(address, part, item)
+        except (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError):
+            held = part.stat().st_size if part.exists() else 0
+            most, fruitless = max(most, held), 0 if held > most else fruitless + 1
+            if fruitless == RETRIES:
+                raise
+            time.sleep(RETRY_AFTER_S * fruitless)
+
+
+def _download_the_rest(address: str, part: Path, item: Download) -> None:
+    held, limit = part.stat().st_size if part.exists() else 0, item.size or MAX_BYTES
+    headers = {"Range": f"bytes={held}-", "Accept-Encoding": "identity"}
+    with requests.get(address, headers=headers, stream=True, timeout=30) as response:
+        if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # there is no more
+            return
+        if response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise requests.ConnectionError(f"the server answered {response.status_code}")
+        response.raise_for_status()
+        resumed = response.status_code == HTTPStatus.PARTIAL_CONTENT
+        progress = tqdm(desc=item.name, total=item.size, initial=held if resumed else 0, unit="B", unit_scale=True)
+        with progress, part.open("ab" if resumed else "wb") as file:
+            for chunk in response.iter_content(1 << 16):
+                if file.tell() + len(chunk) > limit:
+                    raise SonemapError(f"it is larger than the {limit:,} bytes expected")
+                progress.update(file.write(chunk))
+            if file.tell() < (item.size or 0) and "Content-Length" not in response.headers:
+                raise requests.ConnectionError("the connection closed early")
 
 
 def _verify(file: Path, item: Download, called: str) -> None:
