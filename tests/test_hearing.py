@@ -9,7 +9,7 @@ from sonemap.features.clip import Clip
 from sonemap.hearing.examples import check_examples
 from sonemap.hearing.plain import plain_spectrogram
 from sonemap.hearing.spectrogram import total_loudness
-from sonemap.kernels import exp2, log, log2
+from sonemap.kernels import exp2, kernel, log, log2
 
 LEVELS = [40, 80, 120]
 
@@ -157,3 +157,8 @@ def test_fast_exponential_and_logarithm():
 def test_bad_input_names_its_cause(waveform, rate, level, cause):
     with pytest.raises(SonemapError, match=cause):
         sonemap.auditory_spectrogram(waveform, rate, peak_db_spl=level)
+
+
+def test_a_kernel_compiles_where_no_cache_can_be_written():
+    homeless = eval("lambda x: 2 * x")  # numba finds no folder for it, as in a read-only install without a home
+    assert kernel(homeless)(21) == 42

@@ -5,6 +5,7 @@ most of what makes the hearing model fast. ``bench/kernels.py`` times each kerne
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
@@ -15,7 +16,11 @@ f32 = np.float32
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the result on disk. Arguments must be finite."""
-    return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+    compile_with = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy")
+    try:
+        return compile_with(cache=True)(function)
+    except RuntimeError:  # neither the package's folder nor the user's home can be written to
+        return compile_with(cache=False)(function)
 
 
 @kernel
