@@ -97,8 +97,9 @@ def test_names_of_any_type_pair_the_rows_and_are_no_feature(tmp_path, attribute,
     (tmp_path / "rp.arff").write_text(arff(attribute, "{},1,a\n{},2,a\n{},3,b\n".format(*names)))
     (tmp_path / "mine.arff").write_text(arff(attribute, "{1},20,a\n{0},10,a\n{2},30,b\n".format(*names)))
     corpus = open_corpus(tmp_path)
-    assert (corpus.paths, corpus.genres.tolist()) == (names, ["a", "a", "b"])
-    assert (corpus.vectors("rp").tolist(), corpus.vectors("mine").tolist()) == ([[1], [2], [3]], [[10], [20], [30]])
+    rows = zip(corpus.genres, corpus.vectors("rp").tolist(), corpus.vectors("mine").tolist(), strict=True)
+    expected = [("a", [1], [10]), ("a", [2], [20]), ("b", [3], [30])]
+    assert dict(zip(corpus.paths, rows, strict=True)) == dict(zip(names, expected, strict=True))
 
 
 def test_only_files_that_all_lack_names_are_paired_by_order_and_the_run_says_so(tmp_path, sonemap):

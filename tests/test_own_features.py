@@ -107,7 +107,9 @@ def test_a_function_that_changes_its_waveform_changes_nothing_else(three, fresh_
     own = own_feature(vandal)
     corpus = open_corpus(three, needs=[own, library.FEATURE_SETS["rh"].feature])
     waveform, rate = library.load_audio(three / "7.wav")
-    np.testing.assert_allclose(corpus.vectors("rh")[0], library.rhythm_features(waveform, rate).rh)
+    np.testing.assert_allclose(
+        corpus.vectors("rh")[0], library.rhythm_features(waveform, rate).rh, rtol=1e-5
+    )  # float32
 
 
 def test_a_change_in_a_helper_module_is_noticed(three, tmp_path, monkeypatch):

@@ -52,7 +52,8 @@ class Table:
 
     def _swallows_rows(self, cell: str) -> bool:
         """A line break in a cell is fine, unless what follows it looks like further rows, or the file ends there."""
-        return self.delimiter in cell.partition("\n")[2] or cell.endswith(self.lines[-1])
+        half_a_row = cell.count(self.delimiter) >= len(self.columns) // 2
+        return (half_a_row and self.delimiter in cell.partition("\n")[2]) or cell.endswith(self.lines[-1])
 
 
 def read_table(path: Path) -> Table:
