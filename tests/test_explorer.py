@@ -132,3 +132,13 @@ def test_a_corpus_of_one_feature_file_with_one_row(visit, tmp_path):
     page.click("#tracks button")
     assert page.inner_text("#now") == "only"
     assert "feature files only" in page.inner_text("#trouble")
+
+
+def test_music_on_another_drive_gets_an_absolute_address(odd_folder, tmp_path, monkeypatch):
+    def as_on_windows(*_):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    corpus = open_corpus(odd_folder)
+    monkeypatch.setattr("os.path.relpath", as_on_windows)
+    write_explorer(corpus, tmp_path / "page.html")
+    assert odd_folder.as_uri() in (tmp_path / "page.html").read_text(encoding="utf-8")

@@ -116,6 +116,11 @@ def test_users_text_stays_text_in_a_table_and_a_spreadsheet(odd_folder, sonemap,
     assert not table.astype(str).stack().str.match("[=+@-]").any()
 
 
+def test_a_redirected_playlist_is_utf_8_whatever_the_code_page(odd_folder, sonemap, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "夜の歌" in sonemap("playlist", odd_folder, "--seed", "a/same.wav").stdout
+
+
 @pytest.mark.skipif(not shutil.which("mpv"), reason="needs mpv")
 def test_mpv_plays_every_entry(odd_folder, sonemap, tmp_path):
     sonemap("playlist", odd_folder, "--seed", "a/same.wav", "--with-seeds", "--out", tmp_path / "p.m3u8")
