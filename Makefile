@@ -2,7 +2,16 @@
 # make test | lint | lab | bench | notebooks
 
 CORPUS = emotify
+
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+VENV_PYTHON := .venv/Scripts/python.exe
+CONDA_PYTHON := $(CONDA_PREFIX)/python.exe
+else
 PYTHON ?= python3
+VENV_PYTHON := .venv/bin/python
+CONDA_PYTHON := $(CONDA_PREFIX)/bin/python
+endif
 
 # Paths reach the shell as variables, so spaces, quotes and dollar signs in them stay text.
 override CORPUS := $(value CORPUS)
@@ -12,11 +21,13 @@ export CORPUS OUT
 # Use this project's conda environment if it is active. Otherwise build .venv.
 ifeq ($(notdir $(CONDA_DEFAULT_ENV)),sonemap)
 ENV := $(CONDA_PREFIX)
+ENV_PYTHON := $(CONDA_PYTHON)
 else
 ENV := .venv
-PINS := --constraint constraints.txt
+ENV_PYTHON := $(VENV_PYTHON)
+PINS := $$($(VENV_PYTHON) scripts/pins.py)
 endif
-RUN := "$(ENV)/bin/python" -m
+RUN := "$(ENV_PYTHON)" -m
 READY := $(ENV)/.sonemap-$(firstword $(shell pwd | cksum))
 
 .PHONY: figures test lint lab bench notebooks
@@ -43,10 +54,10 @@ notebooks: $(READY)-test
 	$(RUN) sonemap figures
 	cp figures/emotify/notebooks/[0-9]*.ipynb notebooks/
 
-.venv/bin/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sonemap needs Python 3.11 or later: set PYTHON=...")'
+$(VENV_PYTHON):
+	@$(PYTHON) scripts/pins.py >/dev/null
 	$(PYTHON) -m venv .venv
 
-$(READY)-%: pyproject.toml constraints.txt | $(ENV)/bin/python
+$(READY)-%: pyproject.toml constraints.txt | $(ENV_PYTHON)
 	$(RUN) pip install --quiet $(PINS) --editable ".[$*]"
 	@touch "$@"

@@ -7,7 +7,7 @@ dependencies:
   - python=3.12
   - make
   - pip
-  - av>=18
+  - av>=15.1
   - click>=8.2
   - ftfy>=6.2
   - ipykernel>=6.29
@@ -26,11 +26,12 @@ dependencies:
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0
-  - pandas>=2.2
+  - pandas>=2.2.2
   - papermill>=2.6
   - pillow>=10.1
   - platformdirs>=4
   - pooch>=1.8
+  - requests>=2.31
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.15

@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 import sonemap
 from bench.generated import blend
 from bench.timing import cpu_seconds, heading, row
-from sonemap.features import stored, texture
+from sonemap.features import texture
+from sonemap.features.feature import ascc_gaussian
 from sonemap.hearing import excitation, specific
 from sonemap.intervals import Resampling
 from sonemap.similarity import change, neighbours
@@ -64,7 +65,7 @@ def _audio() -> None:
 
 def _pairs() -> None:
     corpus = sonemap.open_corpus("emotify")
-    gaussians = corpus.gaussians(stored.ascc(80))
+    gaussians = corpus.gaussians(ascc_gaussian(80))
     loud = kl_divergences(gaussians)
     many = kl_divergences(blend(gaussians.reshape(len(corpus), -1), 5000).reshape(5000, 2, -1))
     these, those = many.subset(np.arange(1250)), many.subset(np.arange(1250, 2500))

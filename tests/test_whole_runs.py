@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import joblib
@@ -11,7 +12,7 @@ import pytest
 
 import messy
 from committed import FIGURES, assert_as_committed, assert_same_table
-from sonemap import open_corpus, plain_spectrogram
+from sonemap import open_corpus, plain_spectrogram, write_features
 from sonemap.features.feature import (
     ascc_gaussian,
 )
@@ -19,6 +20,7 @@ from sonemap.io import audio
 from sonemap.similarity.change import playlist_change
 from sonemap.similarity.distances import kl_divergences
 from sonemap.similarity.neighbours import nearest
+from test_docs import blocks
 from test_similarity import LEVEL_STUDY
 
 pytestmark = pytest.mark.slow
@@ -69,7 +71,7 @@ def test_the_default_run_gives_the_independent_implementations_numbers(shipped):
     assert_as_committed(shipped, "emotify")
 
 
-def test_a_wheel_installed_elsewhere_gives_identical_tables(shipped, tmp_path):
+def test_a_wheel_installed_elsewhere_gives_identical_tables(shipped, emotify, tmp_path):
     def run(*command):
         subprocess.run(command, cwd=tmp_path, check=True)
 
@@ -80,6 +82,38 @@ def test_a_wheel_installed_elsewhere_gives_identical_tables(shipped, tmp_path):
     run("env/bin/sonemap", "playlist", "emotify", "--seed", "rock/3.mp3", "--out", "p.csv")
     assert tables(tmp_path / "figures/emotify") == tables(shipped)
     assert len(pd.read_csv(tmp_path / "p.csv")) == 10
+
+    write_features(emotify, "mfcc", tmp_path / "musicnn.npz")
+    run("env/bin/python", "-c", blocks("docs/own-features.md", "python")[0])
+    assert (tmp_path / "shifts.pdf").exists()
+
+
+def test_a_feature_file_appears_wherever_a_built_in_set_does(real_data, sonemap, tmp_path):
+    sonemap("figures", "--features", f"musicnn={real_data / 'emotify-musicnn.npz'}", cwd=tmp_path)
+    (folder,) = (tmp_path / "figures").iterdir()
+    assert folder.name == "emotify-features-musicnn"
+    for name in ("mayer_table1", "map_errors", "map_comparisons", "artist_filter", "map_measures", "listener_emotions"):
+        assert "musicnn" in (folder / f"{name}.csv").read_text(encoding="utf-8"), name
+    assert "best+musicnn" in (folder / "playlist_quality.csv").read_text(encoding="utf-8")
+
+
+def test_the_lowest_versions_that_we_declare_give_the_same_tables_and_decode_alike(tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lowest = [requirement.replace(">=", "==") for requirement in project["dependencies"]]
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    for command in (
+        ["pip", "install", "--quiet", *lowest, "pytest", "soundfile", ROOT],
+        ["sonemap", "figures"],
+        [
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            *(ROOT / f"tests/test_{name}.py" for name in ("audio", "alterations")),
+        ],
+    ):
+        subprocess.run([tmp_path / "env/bin/python", "-m", *command], cwd=tmp_path, check=True)
+    assert_as_committed(tmp_path / "figures/emotify", "emotify")
 
 
 def test_the_audio_gives_the_same_tables_as_the_shipped_features(real_data, tmp_path):

@@ -91,6 +91,7 @@ def data_shifts(
 
     # Items that share both units share everything, so work on arrows: there are far fewer pairs of them.
     arrows, arrow_of, sizes = np.unique(np.hstack([source, target]), axis=0, return_inverse=True, return_counts=True)
+    arrow_of = arrow_of.ravel()  # numpy 2.0.0 returns a column
     starts, ends = arrows[:, :2], arrows[:, 2:]
     near_source = _within(starts, source_radius)
     i, j = near_source.nonzero()

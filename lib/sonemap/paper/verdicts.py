@@ -67,7 +67,7 @@ def judge(claim: Claim, folder: Path, corpus: Corpus) -> dict[str, str]:
 
 def read_table(path: Path) -> pd.DataFrame:
     """Only an empty cell is missing: a genre may be called NA."""
-    return pd.read_csv(path, keep_default_na=False, na_values=[""])
+    return pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
 
 
 def lacking(needs: Needs, corpus: Corpus) -> str:
