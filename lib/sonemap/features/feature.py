@@ -70,7 +70,7 @@ def extract(waveform: np.ndarray, features: Sequence[Feature]) -> list[np.ndarra
     from sonemap.features.clip import Clip
     from sonemap.features.rhythm import SEGMENT_S
 
-    waveform, peak = checked(waveform, SAMPLE_RATE, at_least_s=SEGMENT_S)
+    waveform, peak = checked(waveform, SAMPLE_RATE, at_least_s=SEGMENT_S, full_scale=True)
     if peak < SILENCE:
         raise UnusableAudio("silent")
     clip, arrays = Clip(waveform, [one for feature in features for one in feature.spectrograms]), []
