@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from committed import FIGURES, assert_same_table
-from sonemap.corpus.collection import Corpus
 from sonemap.errors import SonemapError
 from sonemap.paper import verdicts
 from sonemap.paper.claims import classification, level, listeners, maps
@@ -247,11 +246,7 @@ def test_what_a_corpus_lacks_is_neither_upheld_nor_refuted(emotify):
         verdict = verdicts.judge_claims(FIGURES / "emotify", corpus).set_index("claim").verdict
         return verdict[~verdict.index.str.endswith("timbre")]  # those rest on no corpus
 
-    without_rp = judged(
-        Corpus(
-            "two", emotify.tracks, "", emotify.root, supplied={name: emotify.vectors(name) for name in ("rh", "ssd")}
-        )
-    )
+    without_rp = judged(replace(emotify, sets={name: emotify.sets[name] for name in ("rh", "ssd")}))
     assert set(without_rp.filter(regex=r"RP|every")) == {UNKNOWN}
     assert without_rp["Genres form clusters on RH and SSD maps"] == HOLDS
     assert set(judged(emotify.sample(60))) == {UNKNOWN}

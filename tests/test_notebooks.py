@@ -69,7 +69,7 @@ def test_committed_notebooks_open_with_a_question_and_keep_their_outputs(path):
 
 def test_imports_point_one_way():
     layers = [
-        "errors data kernels waveform intervals alterations synthetic arguments checks __version__",
+        "errors data kernels waveform intervals alterations synthetic checks __version__",
         "hearing",
         "features",
         "similarity maps classify",

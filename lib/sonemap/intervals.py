@@ -31,7 +31,17 @@ class Estimate(NamedTuple):
 
 
 def mean(values: np.ndarray) -> float:
-    """Return the mean of the values that are not NaN, or NaN if there are none."""
+    """Return the mean of the values that are not NaN, or NaN if there are none.
+
+    Parameters
+    ----------
+    values : array_like
+        One value for each track, with NaN where a track has none.
+
+    Returns
+    -------
+    float
+    """
     values = checks.floats(values, "values", finite=False)
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else np.nan

@@ -21,7 +21,7 @@ from sonemap.features.table import FEATURE_SETS, FeatureSet
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Tracks in order of path. Row i of every array belongs to ``tracks[i]``. `open_corpus` makes one."""
+    """Tracks with their features. Row i of every array belongs to ``tracks[i]``. `open_corpus` makes one."""
 
     name: str
     root: Path

@@ -12,7 +12,13 @@ from sonemap.hearing.time_varying import RATE, time_varying_loudness
 
 
 def check_examples() -> pd.DataFrame:
-    """Return every published example with our `computed` value, its `tolerance`, and whether it `agrees`."""
+    """Return every published example with our `computed` value, its `tolerance`, and whether it `agrees`.
+
+    Returns
+    -------
+    DataFrame
+        One row for each example. The values are in the row's `unit`.
+    """
     table = pd.read_csv(data.FOLDER / "loudness-examples.csv", dtype={"published": str})
     table["computed"] = [_compute(row.stimulus, row.field, row.ears, row.unit) for row in table.itertuples()]
     table["tolerance"] = [_tolerance(row.group, row.source, row.published) for row in table.itertuples()]

@@ -19,7 +19,15 @@ MAX_TRACKS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    positions: np.ndarray  # (n_maps, n_tracks, 2)
+    """Several maps of the same tracks, trained from different seeds.
+
+    Parameters
+    ----------
+    positions : array_like, shape (n_maps, n_tracks, 2)
+        Each track's unit on each map.
+    """
+
+    positions: np.ndarray
 
     def __post_init__(self) -> None:
         positions = checks.positions(self.positions, "positions", ("n_maps", "n_tracks", "2"))

@@ -160,6 +160,17 @@ def border_effect(instability: np.ndarray, share: np.ndarray, genres: np.ndarray
 def within(genres: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Subtract each genre's mean from its tracks' values.
 
+    Parameters
+    ----------
+    genres : ndarray, shape (n_tracks,)
+    values : ndarray, shape (n_tracks, ...)
+
+    Returns
+    -------
+    ndarray, in the shape and unit of `values`
+
+    Examples
+    --------
     >>> within(np.array(["a", "a", "b"]), np.array([[1.0], [3.0], [7.0]])).ravel()
     array([-1.,  1.,  0.])
     """

@@ -20,6 +20,8 @@ Rows = Iterator[tuple[str, str, Estimate]]  # the measure, what it is of, and it
 
 
 class SpecificationStudy:
+    """The level paper's measures under any specification, on one set of triplets and one set of half-samples."""
+
     def __init__(self, artists: np.ndarray) -> None:
         self.resampling = Resampling(artists)
         i, j, k = np.random.default_rng(0).integers(len(artists), size=(3, N_TRIPLETS))

@@ -23,6 +23,8 @@ MAX_SONGS = 1000
 
 @dataclass(frozen=True)
 class Song:
+    """One entry of a playlist."""
+
     track: Track
     distance: float  # from the seed; the mean of these if there are several
     loudness_sone: float
