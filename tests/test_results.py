@@ -12,6 +12,7 @@ from committed import FIGURES
 from signals import save, tune
 from sonemap.errors import SonemapError
 from sonemap.paper import Results, Run, choose, runner, selection
+from sonemap.paper.results import Origin
 from sonemap.paper.verdicts import read_table
 
 
@@ -121,3 +122,26 @@ def test_a_genre_named_na_is_a_genre(tmp_path):
     (tmp_path / "a.csv").write_text("genre,change\nNA,1\nnull,\n")
     table = read_table(tmp_path / "a.csv")
     assert (table.genre.tolist(), table.change.isna().tolist()) == (["NA", "null"], [False, True])
+
+
+def test_other_values_in_a_feature_file_are_another_kind_of_run(emotify, tmp_path):
+    origins = []
+    for name in ("rh", "chroma", "rh"):
+        library.write_features(emotify, name, tmp_path / "mine.npz")
+        attached, alone = emotify.with_features("mine", tmp_path / "mine.npz"), library.open_corpus(tmp_path)
+        origins.append([Origin.of(attached, {"features": ["mine"]}), Origin.of(alone, {})])
+    for first, other, again in zip(*origins, strict=True):
+        assert other.differences(first)
+        assert not again.differences(first)
+
+
+def test_results_that_do_not_record_their_origin_are_kept(emotify, tmp_path):
+    (tmp_path / "outputs.json").write_text('{"01_corpus": ["corpus.pdf"], "14_verdicts": ["verdicts.csv"]}')
+    for name in ("corpus.pdf", "verdicts.csv"):
+        (tmp_path / name).write_text("old")
+    runner.run(choose(["01"]), emotify.sample(20), {"corpus": "emotify", "sample": 20}, tmp_path, whole=True)
+    assert sorted((path.name, path.read_text()) for path in (tmp_path / "from-1.0.0").iterdir()) == [
+        ("corpus.pdf", "old"),
+        ("verdicts.csv", "old"),
+    ]
+    assert (tmp_path / "corpus.pdf").read_bytes().startswith(b"%PDF")

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -19,12 +20,13 @@ from sonemap.errors import SonemapError
 from sonemap.io.output import replacing
 
 MANIFEST = "outputs.json"
+UNRECORDED = "from-1.0.0"  # that release did not record what its results came from, so no run may replace them
 
 
 @dataclass(frozen=True)
 class Origin:
     corpus: str
-    place: str  # a digest of where the corpus is, which stays the same as a user's collection grows
+    place: str  # a digest of where the corpus is and of its feature files, which stays the same as its audio grows
     contents: str  # a digest of its tracks, labels and own features, which stays the same as it moves
     options: dict[str, Any]
     parameters: dict[str, Any]
@@ -33,16 +35,16 @@ class Origin:
     @classmethod
     def of(cls, corpus: Corpus, options: Mapping[str, Any]) -> "Origin":
         own = [name for name, row in corpus.sets.items() if row.feature.own and not row.feature.compute]
-        contents = _digest(
-            [(track.key, track.genre, track.artist) for track in corpus.tracks],
-            [(name, hashlib.sha256(corpus.vectors(name).tobytes()).hexdigest()) for name in own],
-        )
+        supplied = [(name, hashlib.sha256(corpus.vectors(name).tobytes()).hexdigest()) for name in own]
+        contents = _digest([(track.key, track.genre, track.artist) for track in corpus.tracks], supplied)
         chosen: dict[str, Any] = {"features": sorted(options["features"])} if options.get("features") else {}
         if options.get("genre_from_folders"):
             chosen["genre_from_folders"] = True
         if options.get("sample") is not None:
             chosen["sample"] = options["sample"]
         place = "shipped" if corpus.store.shipped else _digest(corpus.name, os.fspath(corpus.root))
+        if supplied:
+            place = _digest(place, supplied)
         return cls(str(corpus), place, contents, chosen, {}, sonemap.__version__)
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> "Origin":
@@ -90,6 +92,12 @@ class Results:
                 found |= origin.differences(earlier)
         return found
 
+    def check_same_kind(self, origins: Iterable[Origin]) -> None:
+        if differences := self.differences(origins):
+            raise SonemapError(
+                f"{self.folder} holds a run with another {' and '.join(differences)}: choose another --out"
+            )
+
     def check_free(self, names: Iterable[str]) -> None:
         """Refuse to replace a file that sonemap did not write here."""
         for name in sorted(set(names) - self.all_files()):
@@ -98,12 +106,13 @@ class Results:
 
     def record(self, notebook: str, origin: Origin, names: Iterable[str]) -> None:
         """Note what a notebook has written, and remove what it wrote before but no longer does."""
+        self._set_aside_unrecorded()
         earlier = set(self.files.get(notebook, ()))
         self.files[notebook], self.origins[notebook] = sorted(set(names)), origin
         self._save(earlier)
 
     def forget(self, notebook: str) -> None:
-        self.origins.pop(notebook, None)
+        del self.origins[notebook]
         self._save(self.files.pop(notebook))
 
     def check_belong_together(self, notebooks: Iterable[str], origin: Origin) -> dict[str, Any]:
@@ -121,12 +130,22 @@ class Results:
             parameters |= found[0].parameters
         return parameters
 
+    def _set_aside_unrecorded(self) -> None:
+        names = {name for notebook in self.files.keys() - self.origins.keys() for name in self.files[notebook]}
+        names = {name for name in names if (self.folder / name).exists()}
+        self.check_free(f"{UNRECORDED}/{name}" for name in names)
+        for name in names:
+            (self.folder / UNRECORDED / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).rename(self.folder / UNRECORDED / name)
+        if names:
+            print(f"The results from sonemap 1.0.0 are now in {self.folder / UNRECORDED}", file=sys.stderr)
+        self.files = {notebook: self.files[notebook] for notebook in self.origins}
+
     def _save(self, earlier: Iterable[str]) -> None:
         for name in set(earlier) - self.all_files():
             (self.folder / name).unlink(missing_ok=True)
         records = {
-            notebook: asdict(self.origins[notebook]) | {"files": names} if notebook in self.origins else names
-            for notebook, names in self.files.items()
+            notebook: asdict(origin) | {"files": self.files[notebook]} for notebook, origin in self.origins.items()
         }
         with replacing(self.folder / MANIFEST) as file:
             file.write(json.dumps(records, indent=1, sort_keys=True) + "\n")

@@ -77,8 +77,7 @@ def _destination(
             print(f"This is not the usual run for figures/{name}, so it goes to {results.folder}", file=sys.stderr)
     else:
         results = Results(out)
-        if differences := results.differences(origins.values()):
-            raise SonemapError(f"{out} holds a run with another {' and '.join(differences)}: choose another --out")
+        results.check_same_kind(origins.values())
     if results.files.keys() - results.origins.keys() and not whole:
         raise SonemapError(f"{results.folder} does not record its corpus: run all the notebooks, or use another --out")
     results.check_free(f"notebooks/{notebook}.ipynb" for notebook in origins)
@@ -130,6 +129,7 @@ def _tables_so_far(results: Results, stage: Path, made_now: Mapping[str, Origin]
 def _publish(stage: Path, results: Results, origins: Mapping[str, Origin], *, whole: bool) -> None:
     """Copy the results into place, once it is clear that every one can be."""
     made = {notebook: _files(stage / notebook) for notebook in origins}
+    results.check_same_kind(origins.values())  # another run may have got there meanwhile
     results.check_free(name for names in made.values() for name in names)
     for name in results.all_files():
         if (results.folder / name).exists():
