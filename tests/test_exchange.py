@@ -172,3 +172,22 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         file.write("new")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "header"),
+    [
+        ("csv", "artist,track_id,path,mean_free_path,%,f\n"),
+        (
+            "arff",
+            "@attribute artist {x,y}\n@attribute track_id numeric\n@attribute path string\n"
+            "@attribute mean_free_path numeric\n@attribute '%' numeric\n@attribute f numeric\n@data\n",
+        ),
+    ],
+)
+def test_no_column_is_dropped_or_taken_for_a_feature_in_silence(tmp_path, suffix, header):
+    (tmp_path / f"mine.{suffix}").write_text(f"{header}x,71,a,1,2,3\ny,72,b,4,5,6\n")
+    with pytest.warns(UserWarning, match="not features: track_id$"):
+        corpus = open_corpus(tmp_path)
+    assert corpus.vectors("mine").tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert [(track.path, track.artist, track.genre) for track in corpus.tracks] == [("a", "x", ""), ("b", "y", "")]

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sonemap.errors import SonemapError
-from sonemap.io import FeatureTable
+from sonemap.io import IDENTIFIER, FeatureTable
 from sonemap.io.output import number_lines
 
 NAME_COMMENT = "% path: "
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"(.*[\W_]|track|file|song|clip)?(path|id|name|file|filename)|track|song|clip|index")
+_LIKE_A_NAME = re.compile(r".*[\W_](path|name|file|filename)")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -26,11 +26,11 @@ class Attribute(NamedTuple):
 
 
 def read_arff(lines: Sequence[str]) -> FeatureTable:
-    """Return the numeric attributes, each row's name, and its class as the genre."""
+    """Return the numeric attributes, each row's name, its class as the genre, and any artist."""
     start = next((at for at, line in enumerate(lines, 1) if line.strip().lower().startswith("@data")), len(lines))
     attributes = [_attribute(*match.groups()) for line in lines[:start] if (match := _ATTRIBUTE.match(line.strip()))]
     kinds = [attribute.kind for attribute in attributes]
-    identifiers = [at for at, attribute in enumerate(attributes) if _IDENTIFIER.fullmatch(attribute.name)]
+    identifiers = [at for at, attribute in enumerate(attributes) if IDENTIFIER.fullmatch(attribute.name)]
     classes = [at for at, attribute in enumerate(attributes) if attribute.name in ("class", "genre")]
     numeric = [at for at, kind in enumerate(kinds) if kind == "numeric" and at not in identifiers + classes]
 
@@ -49,13 +49,17 @@ def read_arff(lines: Sequence[str]) -> FeatureTable:
     if not rows:
         raise SonemapError("no numeric @attribute, or nothing after @data")
 
+    labels = {attributes[at].name: texts[at] for at in texts if attributes[at].name in ("artist", "album")}
+    unclaimed = [at for at in texts if at not in identifiers + classes and attributes[at].name not in labels]
+    identifiers += [at for at in unclaimed if _LIKE_A_NAME.fullmatch(attributes[at].name)]
+    identifiers.sort(key=lambda at: (attributes[at].name != "path", kinds[at] == "numeric"))
     # Failing a column that is called a name, take one of text, or a nominal one that differs in every row.
-    unclaimed = [at for at in texts if at not in identifiers + classes]
-    identifiers.sort(key=lambda at: kinds[at] == "numeric")
     identifiers += [at for at in unclaimed if kinds[at] == "text" or len(set(texts[at])) == len(rows) > 2]
-    classes = classes or [at for at in unclaimed if at not in identifiers]
-    names = comments if any(comments) else texts[identifiers[0]] if identifiers else None
-    return FeatureTable(np.array(rows), names, {"genre": texts[classes[-1]]} if classes else {})
+    if classes := classes or [at for at in unclaimed if at not in identifiers]:
+        labels["genre"] = texts[classes[-1]]
+    names = comments if any(comments) else texts[identifiers.pop(0)] if identifiers else None
+    unused = [attributes[at].name for at in identifiers if kinds[at] == "numeric"]
+    return FeatureTable(np.array(rows), names, labels, unused)
 
 
 def arff_lines(relation: str, columns: Sequence[str], table: FeatureTable) -> Iterator[str]:

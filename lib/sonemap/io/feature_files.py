@@ -1,6 +1,7 @@
 """Feature files in the four formats that sonemap both writes and reads: .npz, .csv, .arff and .vec."""
 
 import contextlib
+import warnings
 import zipfile
 import zlib
 from collections import Counter
@@ -10,13 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from sonemap.errors import SonemapError
-from sonemap.io import LABELS, FeatureTable, arff, somlib
+from sonemap.io import IDENTIFIER, LABELS, FeatureTable, arff, somlib
 from sonemap.io.output import csv_encoding, csv_line, number_lines, path_cell, replacing
 from sonemap.io.table import MISSING, number, read_table
 from sonemap.io.text import read_lines
 
 SUFFIXES = (".npz", ".csv", ".arff", ".vec")
-_SAVE_INSTEAD = 'save np.savez("mine.npz", path=paths, features=array) instead, with one path for each row'
+_SAVE_INSTEAD = (
+    'save np.savez("mine.npz", path=list(map(str, paths)), features=array) instead, with one path for each row'
+)
 
 
 def suffix_of(path: Path | str) -> str:
@@ -36,9 +39,12 @@ def read_feature_file(path: Path) -> FeatureTable:
             raise SonemapError(f"a .npy file does not say which row is which track: {_SAVE_INSTEAD}")
         if suffix_of(path) not in readers:
             raise SonemapError(f"a feature file's name ends in {', '.join(SUFFIXES)}")
-        return checked(readers[suffix_of(path)](path))
+        table = checked(readers[suffix_of(path)](path))
     except (SonemapError, OSError, EOFError, zlib.error) as error:
         raise SonemapError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    if table.unused:
+        warnings.warn(f"{path}: these are taken for identifiers, not features: {', '.join(table.unused)}", stacklevel=2)
+    return table
 
 
 def checked(table: FeatureTable) -> FeatureTable:
@@ -112,8 +118,14 @@ def _read_npz(path: Path) -> FeatureTable:
 def _read_csv(path: Path) -> FeatureTable:
     table = read_table(path)
     texts: dict[str, list[str]] = {name: [] for name in ("path", *LABELS) if name in table.columns}
-    # pandas writes its row numbers in a column with no name, which is no feature.
-    numeric = [at for at, name in enumerate(table.columns) if name not in (*texts, "", "unnamed_0")]
+    unused = [name for name in table.columns if name != "path" and IDENTIFIER.fullmatch(name)]
+    _, first_row = next(table.rows(), (0, table.columns))
+    # A column with no name is no feature if it is empty, or first, where pandas writes its row numbers.
+    numeric = [
+        at
+        for at, name in enumerate(table.columns)
+        if name not in (*texts, *unused, "unnamed_0") and (name or (at > 0 and first_row[at]))
+    ]
     has_commas = table.delimiter != "," or any('"' in line for line in table.lines)
     mark = table.decimal_mark(cells[at] for _, cells in table.rows() for at in numeric) if has_commas else "."
     rows = []
@@ -124,7 +136,7 @@ def _read_csv(path: Path) -> FeatureTable:
             rows.append(_numbers([cells[at] for at in numeric], mark))
         except SonemapError as error:
             raise SonemapError(f"row {row}: a feature {error}") from None
-    return FeatureTable(np.array(rows), texts.pop("path"), texts)
+    return FeatureTable(np.array(rows), texts.pop("path"), texts, unused)
 
 
 def _numbers(cells: list[str], decimal_mark: str) -> np.ndarray:
