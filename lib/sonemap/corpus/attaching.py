@@ -17,7 +17,7 @@ from sonemap.corpus.track import printable
 from sonemap.errors import SonemapError
 from sonemap.features.feature import own_feature
 from sonemap.features.table import FEATURE_SETS, FeatureSet, own_scaling, title
-from sonemap.io import FeatureTable
+from sonemap.io import LABELS, FeatureTable
 from sonemap.io.feature_files import checked, read_feature_file, write_feature_file
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def attach(corpus: Corpus, name: str, table: FeatureTable, origin: str) -> Corpu
     """Join a table's rows to the tracks by path."""
     if table.names is None:
         raise SonemapError(f"{origin} does not say which row is which track: give it an attribute named path")
-    paths = locate(table.names, {*corpus.paths, *corpus.set_aside, *corpus.skipped})
+    paths = locate(table.names, {*corpus.paths, *corpus.set_aside, *corpus.skipped}, corpus.root)
     for path, count in Counter(filter(None, paths)).most_common(1):
         if count > 1:
             raise SonemapError(f"{origin} has {count} rows for {path}")
@@ -100,6 +100,7 @@ def _from_data_frame(source: Any) -> FeatureTable:
         )
     frame = pd.DataFrame(source)
     frame = frame.set_index("path") if "path" in frame else frame
+    frame = frame.drop(columns=list(LABELS), errors="ignore")
     texts = frame.select_dtypes(exclude=["number", "bool"]).columns
     if len(texts):
         raise SonemapError(f"the table's column {texts[0]!r} is not numbers: drop it")

@@ -112,7 +112,8 @@ def tracks_listed(file: Path, paths: Collection[str]) -> tuple[list[str], dict[s
     tracks, first_rows, absent = dict[str, Track](), dict[str, int](), {}
     try:
         columns, rows = read_labels(file)
-        for (row, values), path in zip(rows.items(), locate([v["path"] for v in rows.values()], paths), strict=True):
+        located = locate([values["path"] for values in rows.values()], paths, file.parent)
+        for (row, values), path in zip(rows.items(), located, strict=True):
             if path is None:
                 absent[values["path"]] = f"named in row {row} of {file.name}, but there is no such file"
                 continue
