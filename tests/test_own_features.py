@@ -175,3 +175,44 @@ def test_a_subset_takes_a_mask_or_indices_and_nothing_else(emotify):
     for wrong in ([True, False], [0.5], [400], [], ["pop/1.mp3"]):
         with pytest.raises(SonemapError, match="a subset"):
             emotify.subset(wrong)
+
+
+def test_rows_of_a_sister_folder_are_not_taken_for_this_ones(three):
+    def table(*folders):
+        return pd.Series(range(6), [f"{folder}/{seconds}.wav" for folder in folders for seconds in (7, 8, 9)])
+
+    corpus = open_corpus(three)
+    with pytest.warns(UserWarning, match="/music/pop/7.wav"):
+        assert corpus.with_features("x", table("/music/pop", three)).vectors("x").ravel().tolist() == [3, 4, 5]
+    with pytest.raises(SonemapError, match="both /music/pop/ and /music/rock/"):
+        corpus.with_features("x", table("/music/pop", "/music/rock"))
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"), [(lambda *_: sys.exit(3), "SystemExit"), (lambda x, _: np.fft.rfft(x[:8]), "complex")]
+)
+def test_a_function_that_exits_or_gives_complex_values_is_an_error(three, function, cause):
+    with pytest.raises(SonemapError, match=cause):
+        open_corpus(three).with_features("x", function)
+
+
+@pytest.mark.parametrize(
+    ("cause", "attempt"),
+    [
+        (
+            "fewer than two",
+            lambda c: make_playlist(c.with_features("x", pd.Series(range(400), c.paths)), "rock/3.mp3", 80, method="x"),
+        ),
+        ("booleans", lambda c: c.subset((c.genres == "rock").astype(int))),
+        ("list", lambda c: c.subset(3)),
+        ("Feature", lambda c: c.gaussians("ascc")),
+        ("str", lambda c: c.vectors(["rp"])),
+        ("whole number", lambda c: c.sample(0.5)),
+        ("a name", lambda _: open_corpus("emotify", features="mine.npz")),
+        ("Corpus", lambda _: make_playlist("emotify", "rock/3.mp3", 80)),
+        ("list", lambda c: make_playlist(c, 3, 80)),
+    ],
+)
+def test_a_slip_with_a_corpus_names_its_cause(emotify, cause, attempt):
+    with pytest.raises(SonemapError, match=cause):
+        attempt(emotify)

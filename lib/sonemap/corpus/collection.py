@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from sonemap import checks
 from sonemap.corpus import attaching, computing
 from sonemap.corpus.store import Store
 from sonemap.corpus.track import Track, printable, sample_indices
@@ -72,7 +73,7 @@ class Corpus:
 
     def subset(self, tracks: Iterable[int] | np.ndarray) -> Corpus:
         """Return the tracks with these indices, or those that a boolean mask marks."""
-        chosen = np.asarray(tracks if isinstance(tracks, np.ndarray) else list(tracks))
+        chosen = np.asarray(tracks if isinstance(tracks, np.ndarray) else checks.items(tracks, "a subset's tracks"))
         if chosen.dtype == bool and chosen.shape == (len(self),):
             chosen = np.flatnonzero(chosen)
         if chosen.ndim != 1 or chosen.dtype.kind not in "iu" or not chosen.size:
@@ -81,14 +82,16 @@ class Corpus:
             )
         if chosen.min() < -len(self) or chosen.max() >= len(self):
             raise SonemapError(f"a subset's indices must be under {len(self)}, the number of tracks")
+        if len(chosen) == len(self) > 2 and np.isin(chosen, (0, 1)).all():
+            raise SonemapError("a subset's mask must be of booleans, not of 0 and 1")
         kept = [self.tracks[at] for at in chosen.tolist()]
         return replace(self, tracks=kept, set_aside=self.set_aside.union(self.paths) - {t.path for t in kept})
 
     def sample(self, size: int, *, seed: int = 0) -> Corpus:
         """Return a seeded sample, or the whole corpus if it is no larger."""
-        if size >= len(self):
+        if checks.whole(size, "a sample's size", 0) >= len(self):
             return self
-        sample = self.subset(sample_indices(self.tracks, size, seed))
+        sample = self.subset(sample_indices(self.tracks, int(size), seed))
         return replace(sample, sampled_from=self.sampled_from or len(self))
 
     def with_genres(self, *, at_least: int) -> Corpus:
@@ -142,7 +145,7 @@ class Corpus:
 
     def vectors(self, name: str) -> np.ndarray:
         """Return one feature set as it was extracted, shape (n_tracks, size)."""
-        if name in self.sets:
+        if checks.instance(name, "a set's name", str) in self.sets:
             return self.sets[name].to_vectors(self.load(self.sets[name].feature))
         if name in FEATURE_SETS:
             raise NotApplicable(f"This needs the set {name}, and {self.name} has only {', '.join(self.sets)}.")
@@ -150,7 +153,7 @@ class Corpus:
 
     def scaled(self, name: str, method: str | None = None) -> np.ndarray:
         """Return a set ready for a map, scaled by `method` or in its own way. ``a+b`` joins two sets."""
-        if "+" in name and name not in self.sets:
+        if "+" in checks.instance(name, "a set's name", str) and name not in self.sets:
             return join([self.scaled(part, method) for part in name.split("+")])
         return scale(self.vectors(name), method or self.sets[name].scaling)
 
@@ -160,6 +163,7 @@ class Corpus:
 
     def load(self, feature: Feature) -> np.ndarray:
         """Return a feature, shape (n_tracks, size). What is missing is computed, and every track must give it."""
+        checks.instance(feature, "feature", Feature)
         keys = [track.key for track in self.tracks]
         rows = None if feature.own else self.store.read(keys, feature)
         if rows is not None:

@@ -72,6 +72,8 @@ def open_corpus(
     for name, value, least in (("sample", sample, 0), ("jobs", jobs, 1)):
         if value is not None and (not isinstance(value, int) or value < least):
             raise SonemapError(f"{name} must be a whole number from {least} up, not {value!r}")
+    if features is not None and not isinstance(features, Mapping):
+        raise SonemapError('features must give each file a name, as in features={"mine": "mine.npz"}')
     opened, stamps, use_tags, usual_sample = _find(corpus, genre_from_folders)
     opened = replace(opened, jobs=jobs, scheduler=scheduler)
     size = min((usual_sample if sample is None else sample) or len(opened), len(opened))

@@ -123,7 +123,7 @@ def _guarded(job: Job) -> Any:
             return Failure("there was not enough memory to analyse it; try fewer --jobs")
         except pickle.PicklingError:
             return Failure("the function holds something that cannot be sent to another process; create that inside it")
-        except loky.process_executor.TerminatedWorkerError:
+        except loky.BrokenProcessPool:
             if _helpers.get(thread) is not helper:  # the run was interrupted
                 raise
             _stop_helper(thread)

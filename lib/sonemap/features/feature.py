@@ -45,8 +45,11 @@ def own_feature(function: Callable[[np.ndarray, int], ArrayLike] | None) -> Feat
 
     def compute(clip: Clip) -> np.ndarray:
         try:
-            return np.asarray(function(clip.waveform.copy(), SAMPLE_RATE), float)  # type: ignore[misc]
-        except Exception as error:
+            values = function(clip.waveform.copy(), SAMPLE_RATE)  # type: ignore[misc]
+            if np.iscomplexobj(values):
+                raise TypeError("the values are complex; take their magnitudes")
+            return np.asarray(values, float)
+        except (Exception, SystemExit) as error:
             raise UnusableAudio(f"{type(error).__name__}: {error}") from None
 
     key = f"{getattr(function, '__name__', 'own')} #{uuid.uuid4().hex}"

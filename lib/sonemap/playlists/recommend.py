@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sonemap import checks
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.opening import open_file
 from sonemap.corpus.track import Track, sample_indices
@@ -55,7 +56,10 @@ class Recommender:
         if method == "best":
             return best.profile_distances(profile.at_level(self._profiles, level_db_spl), reference)
         name = set_in(method, self.corpus)
-        by_set = best.cosine_distances(self.corpus.vectors(name), len(inside))
+        vectors = self.corpus.vectors(name)
+        if len(vectors) > 1 and (vectors != vectors[0]).any(axis=0).sum() < 2:
+            raise SonemapError(f"{name} has fewer than two values that vary, so the cosine cannot rank its tracks")
+        by_set = best.cosine_distances(vectors, len(inside))
         return by_set if method == name else best.blend([self.distances(level_db_spl), by_set], reference)
 
     @cached_property
@@ -130,14 +134,16 @@ def make_playlist(
     >>> [song.track.genre for song in songs]
     ['classical', 'classical', 'classical']
     """
-    seeds = [str(seeds)] if isinstance(seeds, str | Path) else list(map(str, seeds))
-    if not seeds or n not in range(1, MAX_SONGS + 1) or per_artist < 0:
+    checks.instance(corpus, "corpus", Corpus)
+    seeds = _texts(seeds, "seeds")
+    if not seeds or n not in range(1, MAX_SONGS + 1) or checks.whole(per_artist, "per_artist") < 0:
         raise SonemapError(f"a playlist needs a seed, 1 to {MAX_SONGS} songs, and a cap per artist of 0 or more")
     if to is not None and (len(seeds) > 1 or smooth):
         raise SonemapError("a path has one seed and an order of its own, so it takes neither more seeds nor --smooth")
     if smooth and not corpus.can_give(DYNAMICS):
         corpus.require_audio("A smooth order")
-    excluded = labelled(corpus, "artist", exclude_artists) | labelled(corpus, "genre", exclude_genres)
+    excluded = labelled(corpus, "artist", _texts(exclude_artists, "exclude_artists"))
+    excluded |= labelled(corpus, "genre", _texts(exclude_genres, "exclude_genres"))
     recommender, anchors = _with_seeds(corpus, seeds if to is None else [*seeds, to], level_db_spl, method)
     if to is not None and len(anchors) == 1:
         raise SonemapError("a path needs two different tracks")
@@ -162,6 +168,10 @@ def make_playlist(
     if smooth:
         songs = [songs[place] for place in smooth_order(dynamics)]
     return songs if listed else songs[1:]
+
+
+def _texts(values: object, name: str) -> list[str]:
+    return [str(values)] if isinstance(values, str | Path) else list(map(str, checks.items(values, name)))
 
 
 def _with_seeds(
