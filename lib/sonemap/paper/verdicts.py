@@ -66,8 +66,8 @@ def judge(claim: Claim, folder: Path, corpus: Corpus) -> dict[str, str]:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    """Only an empty cell is missing: a genre may be called NA."""
-    return pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    """Only an empty cell is missing: a genre may be called NA. pandas 2 would read a floor of 1e-30 inexactly."""
+    return pd.read_csv(path, keep_default_na=False, na_values=[""], converters={"floor": float})
 
 
 def lacking(needs: Needs, corpus: Corpus) -> str:
