@@ -11,7 +11,7 @@ def run(options: Namespace) -> None:
     row("`sonemap --help`", f"{min(sonemap('--help')[0] for _ in range(5)):.2f} s", "0.3 s")
     row("`import sonemap`", f"{min(process('-c', 'import sonemap')[0] for _ in range(5)):.2f} s", "0.3 s")
     row("`sonemap figures`", f"{sonemap('figures', '--out', scratch / 'figures')[0]:.0f} s", "120 s")
-    seconds, _ = sonemap("figures", folder, "--out", scratch / "figures", cache=scratch / "empty")
+    seconds, _ = sonemap("figures", folder, "--out", scratch / "from-audio", cache=scratch / "empty")
     row("The same from the audio and an empty store", f"{seconds:.0f} s", "300 s")
     one, two = (sonemap("analyse", folder, "--jobs", jobs, cache=scratch / f"jobs{jobs}")[0] for jobs in (1, 2))
     row("`sonemap analyse`, two cores against one", f"{one / two:.2f} × ({two:.0f} s against {one:.0f} s)", "1.8 ×")
