@@ -1,4 +1,4 @@
-"""Whole runs, checked by their numbers. They take about a quarter of an hour: ``make test ARGS="-m slow"``."""
+"""Whole runs, checked by their numbers. They take about 25 minutes: ``make test ARGS="-m slow"``."""
 
 import subprocess
 import sys
