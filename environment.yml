@@ -22,6 +22,7 @@ dependencies:
   - matplotlib-base>=3.10
   - minisom>=2.3.5
   - mistune>=3.1
+  - mutagen>=1.47
   - nbclient>=0.10
   - nbformat>=5.10
   - numba>=0.61
@@ -31,7 +32,7 @@ dependencies:
   - pillow>=10.1
   - platformdirs>=4
   - pooch>=1.8
-  - requests>=2.31
+  - requests>=2.33
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.15
@@ -43,3 +44,5 @@ dependencies:
   - dask-core
   - distributed
   - pytest
+  - pip:
+      - chardet>=7.8  # earlier releases often misread a short cue sheet

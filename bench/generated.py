@@ -9,7 +9,7 @@ import numpy as np
 
 from sonemap import open_corpus
 from sonemap.corpus import folder
-from sonemap.corpus.store import FileFacts, Store, feature_number
+from sonemap.corpus.store import Facts, Store, feature_number
 from sonemap.corpus.track import Track, sample_indices
 from sonemap.paper import plan
 
@@ -34,9 +34,9 @@ def make_corpus(root: Path, cache: Path, n: int) -> Path:
         (root / track.path).touch()
         tags = real.tracks[like].genre, f"{real.tracks[like].artist} {at // 1000}", "", f"Song {at:06}"
         file = root / track.path
-        facts[track.path] = FileFacts(folder.stamp(file, file.stat()), track.digest, "", *tags)
+        facts[track.path] = [Facts(folder.stamp(file, file.stat()), track.digest, "", *tags, length_s=240)]
         tracks.append(track)
-    store.write_files(root.resolve(), facts)
+    store.write_facts(root.resolve(), facts)
 
     with closing(sqlite3.connect(store.path)) as database, database:
         for size, features in {None: plan.core(), **plan.on_samples()}.items():

@@ -49,7 +49,7 @@ def _ratio(work: str, ours: float, yardstick: str, theirs: float, target: str, u
 
 def _audio(corpus: Corpus) -> None:
     track = corpus.sample(1, seed=1).tracks[0]
-    path, x = corpus.root / track.path, excerpt(corpus, track)
+    path, x = corpus.root / track.file, excerpt(corpus, track)
     pressure = sonemap.scale_to_peak_level(x, peak_db_spl=80)
     features = [*map(ascc_gaussian, PAPER_LEVELS), *(FEATURE_SETS[name].feature for name in PAPER_SETS)]
 
@@ -150,7 +150,7 @@ def _maps() -> None:
 def _pairs(corpus: Corpus, n: int = 25_000) -> None:
     emotify, clips = sonemap.open_corpus("emotify"), [excerpt(corpus, track) for track in corpus.tracks]
     quiet, loud = (as_gaussians(blend(emotify.load(ascc_gaussian(level)), n)) for level in (40, 80))
-    profiles = blend(profile.at_level(emotify.load(profile.PROFILE), 80), n)
+    profiles = blend(profile.at_level(emotify.load, 80), n)
     for method, distances, peer, target in (
         ("paper", lambda: kl_divergences(loud), "mandelellis", 100),
         ("best", lambda: best.profile_distances(profiles), "timbre", 25),

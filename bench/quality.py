@@ -12,9 +12,7 @@ from bench.timing import heading, row
 from sonemap import auditory_spectrogram, load_audio, open_corpus
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.track import Track
-from sonemap.features.feature import (
-    extract,
-)
+from sonemap.features.feature import Feature, extract
 from sonemap.intervals import Resampling
 from sonemap.io import audio
 from sonemap.playlists import profile
@@ -25,6 +23,8 @@ from sonemap.similarity.distances import Distances
 from sonemap.similarity.neighbours import nearest
 from sonemap.waveform import resample
 
+STORED = [profile.PROFILE, profile.QUIET_PROFILE]
+LEVELS = [*range(30, 60), 62, 65, 68, 75, 80, 85, 90, 95, 105, 110, 115]
 RATE, GAMES = 44100, ("wesnoth", "singularity", "warzone2100")
 
 
@@ -47,14 +47,14 @@ class Musly:
 
 
 def excerpt(corpus: Corpus, track: Track) -> np.ndarray:
-    return audio.decode(corpus.root / track.path, start_s=track.start_s, duration_s=track.duration_s).waveform
+    return audio.decode(corpus.root / track.file, start_s=track.start_s, duration_s=track.duration_s).waveform
 
 
 @threadpool_limits.wrap(1)
 def run(options: Namespace) -> None:
-    corpus = open_corpus(options.folder, needs=[profile.PROFILE], sample=1000)
-    packed, genres, artists = corpus.load(profile.PROFILE), corpus.genres, corpus.artists
-    profiles, musly = profile.at_level(packed, 80), Musly(excerpt(corpus, track) for track in corpus.tracks)
+    corpus = open_corpus(options.folder, needs=profile.features_for(30), sample=1000)
+    genres, artists = corpus.genres, corpus.artists
+    profiles, musly = profile.at_level(corpus.load, 80), Musly(excerpt(corpus, track) for track in corpus.tracks)
     tuning = tuning_half(track.artist for track in corpus.tracks)
 
     heading(
@@ -68,7 +68,8 @@ def run(options: Namespace) -> None:
     for name, chosen in (("all", np.ones_like(tuning)), ("tuning artists", tuning), ("held-out artists", ~tuning)):
         at = np.flatnonzero(chosen)
         _compare(f"{corpus.name}, {name} ({len(at)})", profiles[at], musly.choose(at), genres[at], artists[at])
-    _games(options.games)
+    stored_and_exact = {corpus.name: [_stored_and_exact(excerpt(corpus, track)) for track in corpus.tracks]}
+    stored_and_exact |= _games(options.games)
 
     heading("What each ingredient adds", "Variant", "Genre", "Artist", "Never listed")
     variants: dict[str, dict] = {
@@ -85,7 +86,7 @@ def run(options: Namespace) -> None:
                 for v in quality(profile_distances(profiles, **settings), genres, artists).values()
             ),
         )
-    _interpolation(corpus, packed)
+    _interpolation(stored_and_exact)
 
 
 def _compare(name: str, profiles: np.ndarray, musly: Musly, genres: np.ndarray, artists: np.ndarray) -> None:
@@ -97,7 +98,7 @@ def _compare(name: str, profiles: np.ndarray, musly: Musly, genres: np.ndarray, 
         row(name, measure, f"{ours[measure][0]:.1f}", f"{theirs[measure][0]:.1f}", gap)
 
 
-def _games(folder: Path) -> None:
+def _games(folder: Path) -> dict[str, list]:
     """Cut game music into at most four clips a piece. The game stands for the genre, and the piece for the artist."""
     files = [
         (game, file)
@@ -107,38 +108,44 @@ def _games(folder: Path) -> None:
     ]
     if not files:
         print("The second collection is left out: install wesnoth-1.16-music, singularity-music and warzone2100-music.")
-        return
-    labels, packed = [], []
+        return {}
+    labels, profiles = [], []
 
     def clips() -> Iterator[np.ndarray]:
         for piece, (game, file) in enumerate(files):
             waveform = load_audio(file)[0][10 * RATE : -10 * RATE]
             for part in np.array_split(waveform, n) if (n := min(4, len(waveform) // (30 * RATE))) else ():
                 labels.append((game, piece))
-                packed.append(extract(part[: 30 * RATE], [profile.PROFILE])[0])
+                profiles.append(_stored_and_exact(part[: 30 * RATE]))
                 yield part[: 30 * RATE]
 
     musly = Musly(clips())
     games, pieces = map(np.array, zip(*labels, strict=True))
-    _compare(f"game music ({len(games)})", profile.at_level(np.array(packed), 80), musly, games, pieces)
+    _compare(f"game music ({len(games)})", _stored(profiles, 80), musly, games, pieces)
+    return {"game music": profiles}
 
 
-def _interpolation(corpus: Corpus, packed: np.ndarray) -> None:
-    levels, exact = [35, 45, 55, 65, 75, 80, 90, 110], []
-    for track in corpus.tracks:
-        heard = auditory_spectrogram(excerpt(corpus, track), RATE, peak_db_spl=levels)
-        music = profile.outside_gaps(heard[levels.index(80)])
-        exact.append([profile.describe(one[music]) for one in heard])
+def _stored_and_exact(clip: np.ndarray) -> tuple[dict[Feature, np.ndarray], np.ndarray]:
+    heard = auditory_spectrogram(clip, RATE, peak_db_spl=LEVELS)
+    music = profile.outside_gaps(heard[LEVELS.index(80)])
+    exact = np.array([profile.describe(one[music]) for one in heard], np.float32)
+    return dict(zip(STORED, extract(clip, STORED), strict=True)), exact
+
+
+def _stored(clips: list, level: float) -> np.ndarray:
+    return profile.at_level(lambda feature: np.array([stored[feature] for stored, _ in clips]), level)
+
+
+def _interpolation(collections: dict[str, list]) -> None:
+    bands = [(30, 39), (40, 49), (50, 59), (60, 80), (81, 120)]
     heading(
-        "Stored profiles against exact ones (80 dB is stored, so it shows the rounding alone)",
-        "Level (dB SPL)",
-        *map(str, levels),
+        "Members of a 10-song playlist that differ from those by exact profiles, at the worst level (%)",
+        "Collection",
+        *(f"{low} to {high} dB" for low, high in bands),
     )
-    changes = []
-    for at, level in enumerate(levels):
-        lists = (
-            nearest(profile_distances(p), 10)
-            for p in (np.array(exact, np.float32)[:, at], profile.at_level(packed, level))
-        )
-        changes.append(f"{playlist_change(*lists, 10).mean():.1f}")
-    row("Members of a 10-song playlist that differ (%)", *changes)
+    for name, clips in collections.items():
+        changes = {}
+        for at, level in enumerate(LEVELS):
+            both = np.array([exact[at] for _, exact in clips]), _stored(clips, level)
+            changes[level] = playlist_change(*(nearest(profile_distances(one), 10) for one in both), 10).mean()
+        row(name, *(f"{max(changes[level] for level in LEVELS if low <= level <= high):.1f}" for low, high in bands))

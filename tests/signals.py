@@ -82,3 +82,16 @@ def save(path, samples, rate=RATE, *, codec="pcm_s16le", form="wav", tags=None, 
 
 def save_mp3(path, samples, rate=RATE, **options):
     return save(path, samples, rate, codec="libmp3lame", form="mp3", **options)
+
+
+def save_flac(path, samples, rate=RATE, **options):
+    return save(path, samples, rate, codec="flac", form="flac", **options)
+
+
+def cue_sheet(file, starts_s):
+    """Return the sheet of Band D's album Live, given each title's start in whole seconds."""
+    lines = ['PERFORMER "Band D"', 'TITLE "Live"', f'FILE "{file}" WAVE']
+    for number, (title, start_s) in enumerate(starts_s.items(), 1):
+        time = "{:02}:{:02}:00".format(*divmod(start_s, 60))
+        lines += [f"  TRACK {number:02} AUDIO", f'    TITLE "{title}"', f"    INDEX 01 {time}"]
+    return "\n".join(lines) + "\n"

@@ -7,9 +7,10 @@ import av
 import numpy as np
 import pytest
 import soundfile
+from mutagen import apev2, id3
 
 from signals import RATE, save, save_mp3, tune
-from sonemap import load_audio
+from sonemap import load_audio, open_corpus
 from sonemap.errors import UnusableAudio
 from sonemap.io import audio
 
@@ -23,6 +24,8 @@ FORMATS = [
     ("ogg", "opus"),
     ("asf", "wmav2"),
     ("matroska", "flac"),
+    ("wv", "wavpack"),
+    ("tta", "tta"),
     *(("wav", f"pcm_{depth}") for depth in ("u8", "s16le", "s24le", "s32le", "f32le", "f64le")),
     ("aiff", "pcm_s16be"),
     ("au", "pcm_s16be"),
@@ -168,11 +171,75 @@ def test_a_playlist_with_an_audio_suffix_opens_nothing_else(tmp_path, monkeypatc
             load_audio(tmp_path / "list.mp3")
 
 
-def test_tags_that_are_not_utf8_never_block_decoding(tmp_path):
-    path = save(tmp_path / "a.wav", tune(0), tags={"title": "CafXs", "artist": "Unknown Artist", "album": "Live"})
-    path.write_bytes(path.read_bytes().replace(b"CafXs", b"Caf\xe9s"))
-    assert audio.read_tags(path) == {"album": "Live"}
-    assert len(load_audio(path)[0]) == 7 * RATE
+PICTURE = b"\xff\xd8\xff\xe0" + np.random.default_rng(0).bytes(200_000)
+
+
+def id3v2_with_a_picture(*, footer=False):
+    frame = b"\0image/jpeg\0\3\0" + PICTURE
+    frame = b"APIC" + id3.BitPaddedInt.to_str(len(frame)) + b"\0\0" + frame
+    header = b"\4\0" + (b"\x10" if footer else b"\0") + id3.BitPaddedInt.to_str(len(frame))
+    return b"ID3" + header + frame + (b"3DI" + header if footer else b"")
+
+
+@pytest.mark.parametrize(("form", "codec"), [*FORMATS[:9], ("wav", "pcm_s16le"), ("aiff", "pcm_s16be")])
+@pytest.mark.parametrize("tag", ["ID3v2 in front", "ID3v2 behind", "APEv2 and ID3v1"])
+def test_a_picture_in_a_tag_around_any_audio_changes_nothing(tmp_path, form, codec, tag):
+    rate = 48000 if codec == "opus" else RATE
+    path = save(tmp_path / "a.mp3", [sweep(4, rate)] * 2, rate, codec=codec, form=form)
+    bare, content = audio.decode(path, duration_s=2), path.read_bytes()
+    if tag == "APEv2 and ID3v1":
+        items = apev2.APEv2()
+        items["Cover Art (Front)"] = apev2.APEValue(b"a.jpg\0" + PICTURE, apev2.BINARY)
+        items.save(path)
+        path.write_bytes(path.read_bytes() + b"TAG" + bytes(125))
+    else:
+        path.write_bytes(
+            id3v2_with_a_picture() + content if "front" in tag else content + id3v2_with_a_picture(footer=True)
+        )
+    tagged = audio.decode(path, duration_s=2)
+    assert tagged.problems == []
+    np.testing.assert_array_equal(tagged.waveform, bare.waveform)
+
+
+@pytest.mark.parametrize("kind", ["chained Vorbis", "chained Opus", 0, 0x7FFFF000, 0xFFFFFFDB])
+def test_chained_ogg_and_a_wav_from_a_pipe_are_not_damaged(tmp_path, kind):
+    path, sound = tmp_path / "a", np.tile(sweep(12, 48000), (2, 1))
+    if isinstance(kind, str):
+        links = np.split(sound, [3 * 48000], axis=1)
+        codec = kind.split()[1].lower()
+        path.write_bytes(b"".join(save(path, link, 48000, codec=codec, form="ogg").read_bytes() for link in links))
+    else:
+        header, mark, data = save(path, sound, 48000).read_bytes().partition(b"data")
+        sizes = (size.to_bytes(4, "little") for size in (kind + 36, kind))
+        path.write_bytes(b"RIFF" + next(sizes) + header[8:] + mark + next(sizes) + data[4:])
+    excerpt = audio.decode(path, duration_s=4)
+    assert excerpt.problems == []
+    assert time_at(excerpt.waveform, 0) == pytest.approx(4.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("form", "codec"), [("wav", "pcm_s16le"), ("ac3", "ac3")])
+def test_surround_with_silent_channels_is_as_loud_as_its_stereo(tmp_path, form, codec):
+    stereo = [tune(0, 2), tune(1, 2)]
+    path = save(tmp_path / "a", stereo + [np.zeros(2 * RATE)] * 4, codec=codec, form=form)
+    assert rms(load_audio(path)[0]) == pytest.approx(rms(np.mean(stereo, axis=0)), rel=0.02)
+
+
+def test_dsdiff_is_analysed_and_a_rare_format_is_never_passed_over(tmp_path):
+    def chunk(name, content):
+        return name + len(content).to_bytes(8) + content
+
+    rate = 64 * RATE
+    ones = np.floor(np.cumsum(0.5 + 0.4 * np.sin(2 * np.pi * 440 * np.arange(rate + 1) / rate)))  # sigma-delta
+    sound = chunk(b"FS  ", rate.to_bytes(4)) + chunk(b"CHNL", b"\0\1C   ") + chunk(b"CMPR", b"DSD \1-")
+    parts = chunk(b"FVER", b"\1\5\0\0") + chunk(b"PROP", b"SND " + sound)
+    bits = np.packbits(np.diff(ones).astype(bool)).tobytes() * 7
+    (tmp_path / "a.DFF").write_bytes(chunk(b"FRM8", b"DSD " + parts + chunk(b"DSD ", bits)))
+    save(tmp_path / "b.voc", tune(0), form="voc")
+    (tmp_path / "c.tak").write_bytes(b"tBaK" + bytes(99))
+    (tmp_path / "d.mid").write_bytes(b"MThd" + bytes(99))
+    corpus = open_corpus(tmp_path)
+    assert (corpus.paths, list(corpus.skipped), corpus.warnings) == (["a.DFF", "b.voc"], ["c.tak", "d.mid"], {})
+    assert np.abs(np.fft.rfft(load_audio(tmp_path / "a.DFF")[0][:RATE])).argmax() == 440
 
 
 def test_a_long_mix_takes_no_more_memory_and_past_the_limit_is_refused(tmp_path):

@@ -141,12 +141,13 @@ def test_profile_ignores_what_is_inaudible():
     assert np.isfinite(profile.describe(np.zeros_like(heard))).all()
 
 
-def test_packed_profiles_interpolate_to_within_their_rounding():
-    values = np.random.default_rng(0).normal(0, 2, (3, 8, profile.SIZE))
-    packed = profile.pack(values).reshape(3, -1)
-    assert packed.shape[1] <= 5120
-    np.testing.assert_allclose(profile.at_level(packed, 120), values[:, 7], rtol=0.021, atol=0.006)
-    np.testing.assert_allclose(profile.at_level(packed, 85), 0.75 * values[:, 5] + 0.25 * values[:, 6], atol=0.2)
+def test_stored_profiles_interpolate_to_within_their_rounding():
+    values = np.random.default_rng(0).normal(0, 2, (3, 13, profile.SIZE))
+    load = {profile.QUIET_PROFILE: values[:, :8].astype(np.float16), profile.PROFILE: profile.pack(values[:, 8:])}.get
+    np.testing.assert_allclose(profile.at_level(load, 120), values[:, 12], rtol=0.021, atol=0.006)
+    np.testing.assert_allclose(profile.at_level(load, 85), 0.75 * values[:, 10] + 0.25 * values[:, 11], atol=0.2)
+    np.testing.assert_allclose(profile.at_level(load, 59), 0.2 * values[:, 7] + 0.8 * values[:, 8], atol=0.2)
+    np.testing.assert_allclose(profile.at_level(load, 33), (2 * values[:, 1] + values[:, 2]) / 3, atol=0.005)
 
 
 def test_joined_sets_have_equal_variance():

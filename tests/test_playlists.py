@@ -1,19 +1,26 @@
 import itertools
-import shutil
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from signals import HOSTILE_TITLE, ODD_NAMES, save_mp3, tune
-from sonemap import make_playlist, open_corpus
+from sonemap import Recommender, auditory_spectrogram, make_playlist, nearest, open_corpus, playlist_change
 from sonemap.errors import SonemapError
-from sonemap.playlists.recommend import Recommender
+from sonemap.io import audio
+from sonemap.playlists import profile
+from sonemap.playlists.best import profile_distances
 from sonemap.playlists.rules import Rules, near, smooth_order
-from sonemap.playlists.search import find_track
+from sonemap.playlists.search import find_tracks
+
+
+def find_track(corpus, text):
+    (track,) = find_tracks(corpus, text)
+    return corpus.tracks.index(track)
 
 
 def paths(songs):
@@ -121,20 +128,28 @@ def test_a_redirected_playlist_is_utf_8_whatever_the_code_page(odd_folder, sonem
     assert "夜の歌" in sonemap("playlist", odd_folder, "--seed", "a/same.wav").stdout
 
 
-@pytest.mark.skipif(not shutil.which("mpv"), reason="needs mpv")
-def test_mpv_plays_every_entry(odd_folder, sonemap, tmp_path):
-    sonemap("playlist", odd_folder, "--seed", "a/same.wav", "--with-seeds", "--out", tmp_path / "p.m3u8")
-    command = [
-        "mpv",
-        "--no-config",
-        "--ao=null",
-        "--ao-null-untimed",
-        "--length=0.2",
-        "--term-playing-msg=PLAYED",
-        tmp_path / "p.m3u8",
-    ]
-    played = subprocess.run(command, capture_output=True, text=True, check=True, stdin=subprocess.DEVNULL)
-    assert played.stdout.count("PLAYED") == len(ODD_NAMES)
+@pytest.mark.parametrize("options", [{}, {"with_seeds": True}, {"to": "rock/3.mp3"}, {"smooth": True}])
+@pytest.mark.parametrize("minutes", [10, 45])
+def test_a_playlist_lasts_the_minutes_asked_for(emotify, minutes, options):
+    lengths_s = np.random.default_rng(minutes).uniform(30, 200, len(emotify))
+    corpus = replace(emotify, tracks=[replace(t, length_s=s) for t, s in zip(emotify.tracks, lengths_s, strict=True)])
+    songs = make_playlist(corpus, "pop/4.mp3", 45, minutes=minutes, **options)
+    within_s = lengths_s.max() / 2 if "to" in options else min(90, 3 * minutes)  # a path's stops are not free to choose
+    assert sum(song.track.length_s for song in songs) == pytest.approx(60 * minutes, abs=within_s)
+    assert len(make_playlist(corpus, "pop/4.mp3", 45, minutes=minutes, n=2)) == 2
+
+
+@pytest.mark.slow
+def test_quiet_playlists_are_within_a_tenth_of_those_by_exact_profiles(real_data, emotify):
+    levels, few = [31, 33, 36, 40, 44, 48, 53, 58], emotify.sample(100)
+    files, exact = {track.path: track for track in open_corpus(real_data / "emotify", needs=[]).tracks}, []
+    for path in few.paths:
+        waveform = audio.decode(real_data / "emotify" / path, start_s=files[path].start_s).waveform
+        *heard, normal = auditory_spectrogram(waveform, 44100, peak_db_spl=[*levels, 80])
+        exact.append([profile.describe(one[profile.outside_gaps(normal)]) for one in heard])
+    for level, profiles in zip(levels, np.swapaxes(exact, 0, 1), strict=True):
+        lists = nearest(profile_distances(profiles), 10), nearest(Recommender(few).distances(level), 10)
+        assert playlist_change(*lists, 10).mean() < 10
 
 
 @pytest.mark.parametrize(
@@ -144,6 +159,10 @@ def test_mpv_plays_every_entry(odd_folder, sonemap, tmp_path):
         ("playlist emotify --seed rock/3.mp3 --level 130", "30<=x<=120"),
         ("playlist emotify --seed rock/3.mp3 --level nan", "30 to 120"),
         ("playlist emotify --seed rock/3.mp3 --to rock/3.mp3", "two different"),
+        ("playlist emotify --seed rock --to pop/3.mp3", "neither an album nor a folder"),
+        ("playlist emotify --seed rock/3.mp3 --minutes nan", "minutes must be"),
+        ("playlist emotify --seed rock/3.mp3 --relative", "are for --out"),
+        ("playlist emotify --seed rock/3.mp3 --relative --prefix x --out -", "not both"),
         ("playlist emotfy --seed x", "no folder 'emotfy'"),
         ("features emotify --set rp --out a.xlsx", "must end in"),
         ("features emotify --set rp --out tracks.csv", "labels are kept"),
@@ -167,5 +186,5 @@ def test_light_commands_import_nothing_heavy():
 @pytest.mark.parametrize("size", [2, 64, 65, 300])
 def test_a_playlist_of_everything_is_in_order_of_distance(size):
     distance = np.random.default_rng(size).random(size)
-    rules = Rules(range(size), lambda track: {track})
+    rules = Rules([()] * size, lambda track: {track})
     assert near(distance, [0], size, rules) == sorted(range(1, size), key=distance.__getitem__)

@@ -117,7 +117,7 @@ def test_best_beats_muslys_recorded_scores_by_the_target_margins(emotify):
 
 @pytest.mark.parametrize("n", [1, 2, 3, 40])
 def test_best_distance_is_symmetric_and_positive(emotify, n):
-    matrix = best.profile_distances(profile.at_level(emotify.load(profile.PROFILE)[:n], 33)).matrix()
+    matrix = best.profile_distances(profile.at_level(emotify.load, 33)[:n]).matrix()
     np.testing.assert_allclose(matrix, matrix.T, atol=1e-5)
     assert ((matrix > 0) == ~np.eye(n, dtype=bool)).all()
 

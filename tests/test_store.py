@@ -301,9 +301,19 @@ def test_a_store_of_format_1_opens_and_a_later_one_is_refused(emotify, tmp_path)
     assert Store(copy).read(keys, rh) is None
     assert Store(copy).lacking(keys, [rh]) == {keys[0]: [rh]}
     with closing(sqlite3.connect(copy)) as database:
-        database.execute("PRAGMA user_version = 3")
-    with pytest.raises(SonemapError, match="has format 3"):
+        database.execute("PRAGMA user_version = 4")
+    with pytest.raises(SonemapError, match="has format 4"):
         Store(copy).notes(usable=True)
+
+
+def test_a_store_of_format_2_keeps_its_profiles_unless_they_are_damaged(emotify, tmp_path):
+    copy = Path(shutil.copy(Path(__file__).parent / "reference/store_format_2.sqlite", tmp_path))
+    keys = [track.key for track in emotify.tracks[:3]]
+    with closing(sqlite3.connect(copy)) as database, database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        database.execute("UPDATE entries SET crc = crc + 1 WHERE track = ?", keys[2:])
+    np.testing.assert_array_equal(Store(copy).read(keys[:2], profile.PROFILE), emotify.load(profile.PROFILE)[:2])
+    assert Store(copy).read(keys[2:], profile.PROFILE) is None
 
 
 def test_shipped_features_cover_the_notebooks_and_the_rest_asks_for_audio(fresh_cache):

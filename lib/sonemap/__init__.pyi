@@ -85,9 +85,9 @@ from .maps.views import u_matrix as u_matrix
 from .maps.views import unit_means as unit_means
 from .playlists.explorer import write_explorer as write_explorer
 from .playlists.quality import resampled_quality as resampled_quality
-from .playlists.recommend import Recommender as Recommender
 from .playlists.recommend import Song as Song
 from .playlists.recommend import make_playlist as make_playlist
+from .playlists.recommender import Recommender as Recommender
 from .playlists.rules import smooth_order as smooth_order
 from .similarity.change import chance_change as chance_change
 from .similarity.change import first_crossing as first_crossing

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
+PIPE = Path("-")
 LEVEL = click.option(
     "--level",
     type=click.FloatRange(30, 120),
@@ -76,8 +77,10 @@ def _named_files(_context: click.Context, _option: click.Parameter, values: tupl
     return files
 
 
-def out_option(*suffixes: str, required: bool = True) -> Decorator:
+def out_option(*suffixes: str, required: bool = True, or_pipe: str = "") -> Decorator:
     def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+        if or_pipe and path == PIPE:
+            return path
         if path and path.suffix.lower() not in suffixes:
             raise click.BadParameter(f"the name must end in {' or '.join(suffixes)}")
         if path and path.name.lower() == "tracks.csv":
@@ -85,7 +88,8 @@ def out_option(*suffixes: str, required: bool = True) -> Decorator:
         return path and path.expanduser()
 
     kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option("--out", type=kind, required=required, callback=check, help=f"A {' or '.join(suffixes)} file.")
+    meaning = f"A {' or '.join(suffixes)} file." + (f" Or -, to print {or_pipe}." if or_pipe else "")
+    return click.option("--out", type=kind, required=required, callback=check, help=meaning)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -155,11 +159,11 @@ def features(name: str, out: Path, **source: Any) -> None:
 @out_option(".csv")
 def distances(level: float, method: str, out: Path, **source: Any) -> None:
     """Write the distance between every two tracks, which is what playlists rank by."""
-    from sonemap.playlists import export, recommend
+    from sonemap.playlists import export, recommender
     from sonemap.similarity.distances import check_matrix_size
 
-    corpus = sonemap.open_corpus(needs=recommend.needs(level, method), check_size=check_matrix_size, **source)
-    export.write_distances(recommend.Recommender(corpus).distances(level, method), corpus, out)
+    corpus = sonemap.open_corpus(needs=recommender.needs(level, method), check_size=check_matrix_size, **source)
+    export.write_distances(recommender.Recommender(corpus).distances(level, method), corpus, out)
     _report(corpus)
 
 
@@ -171,12 +175,11 @@ def distances(level: float, method: str, out: Path, **source: Any) -> None:
     multiple=True,
     required=True,
     metavar="TRACK",
-    help="A path, any audio file, or words from the title and artist. May be repeated.",
+    help="A path, any audio file or folder, or words from the artist and the title or album. May be repeated.",
 )
 @LEVEL
-@click.option(
-    "-n", type=click.IntRange(1, 1000), default=10, show_default=True, metavar="N", help="Songs, besides the seeds."
-)
+@click.option("-n", type=click.IntRange(1, 1000), metavar="N", help="Songs, besides the seeds. [default: 10]")
+@click.option("--minutes", type=float, metavar="M", help="List songs that last this long in all.")
 @METHOD
 @click.option("--to", metavar="TRACK", help="Lead from the seed to this track, and list both.")
 @click.option(
@@ -191,21 +194,56 @@ def distances(level: float, method: str, out: Path, **source: Any) -> None:
 @click.option("--exclude-genre", "exclude_genres", multiple=True, metavar="NAME", help="May be repeated.")
 @click.option("--with-seeds", is_flag=True, help="List the seeds too.")
 @click.option("--smooth", is_flag=True, help="Order for small steps in loudness and dynamic range.")
-@out_option(".m3u8", ".m3u", ".csv", required=False)
-def playlist(corpus: str, seeds: tuple[str, ...], level: float, out: Path | None, **options: Any) -> None:
+@click.option("--replaygain", is_flag=True, help="Give and order loudness for a player that obeys ReplayGain tags.")
+@out_option(".m3u8", ".m3u", ".csv", required=False, or_pipe="one location to a line, as `mpc add` reads them")
+@click.option(
+    "--player",
+    type=click.Choice(["vlc", "mpv", "mpd"], case_sensitive=False),
+    help="They differ on cue tracks, and on #, ? and % in names. [default: vlc, or mpd with --out -]",
+)
+@click.option(
+    "--relative", is_flag=True, help="Start paths at the playlist's folder; for MPD or with --out -, at the corpus."
+)
+@click.option("--prefix", metavar="PLACE", help="Write this path or address in place of the corpus's folder.")
+def playlist(
+    corpus: str, level: float, out: Path | None, player: str | None, relative: bool, prefix: str | None, **options: Any
+) -> None:
     """List songs that sound like a seed at the level at which you will listen."""
-    from sonemap.playlists import export, recommend
+    from sonemap.playlists import export, players, recommend, recommender
+    from sonemap.playlists.request import Request, look_up
 
+    is_played = out is not None and out.suffix.lower() != ".csv"
+    if not is_played and (player or relative or prefix is not None):
+        raise SonemapError("--player, --relative and --prefix are for --out NAME.m3u8 or --out -")
+    if relative and prefix is not None:
+        raise SonemapError("give --relative or --prefix, not both")
     source = {name: options.pop(name) for name in ("features", "genre_from_folders", "sample", "jobs")}
-    opened = sonemap.open_corpus(corpus, needs=recommend.needs(level, options["method"]), **source)
-    songs = recommend.make_playlist(opened, seeds, level, **options)
-    if out:
-        export.write_playlist(songs, opened, out)
-    else:
+    request = Request(level_db_spl=level, **options)
+    opened = sonemap.open_corpus(corpus, needs=[], **source)
+    named = look_up(request, opened)
+    if is_played:
+        opened.require_audio("a playlist to play, unlike a .csv,")
+    if opened.has_audio:
+        opened = opened.prepare(recommender.needs(level, request.method))
+    songs = recommend.songs_for(request, named, opened)
+
+    notes = [export.summary(songs, request)]
+    if out is None:
         export.print_playlist(songs)
+    elif not is_played:
+        export.write_table(songs, out)
+    elif out == PIPE:
+        library = players.Library(opened.root, prefix, opened.root if relative else None)
+        export.print_locations(songs, library, player or "mpd")
+    else:
+        start = opened.root if player == "mpd" else out.parent.resolve()
+        library = players.Library(opened.root, prefix, start if relative else None)
+        export.write_m3u(songs, library, player or "vlc", out)
+        if not player and (others := export.other_players(songs, library)):
+            notes.append(f"Some entries are as VLC reads them. Add --player for {' or '.join(others)}.")
     _report(opened)
-    if (found := sum(not song.is_seed for song in songs)) < options["n"]:
-        click.echo(f"Only {found} songs are left after duplicates, exclusions and --per-artist.", err=True)
+    for note in filter(None, notes):
+        click.echo(note, err=True)
 
 
 @cli.command()

@@ -1,15 +1,15 @@
 """The two jobs that are run on a file: finding out what it is, and decoding it for its features."""
 
-import hashlib
 import math
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from sonemap.corpus.store import FileFacts, Store
+from sonemap.corpus.store import Facts, Store
 from sonemap.corpus.track import Track
 from sonemap.errors import Failure, UnusableAudio
 from sonemap.features.feature import Feature, extract
@@ -20,26 +20,33 @@ PATIENCE_S = 120.0  # for one file, plus a second for each megabyte of it
 Analysed = tuple[list[np.ndarray], list[str]]  # each feature's values, and what was amiss in the file
 
 
-def identify(root: Path, stamps: Mapping[str, str], store: Store, jobs: int | None = None) -> dict[str, FileFacts]:
-    """Return each file's digest and tags, or its error. A file is read only if its stamp is new."""
-    facts = store.files(root)
-    stale = [path for path, stamp in stamps.items() if path not in facts or facts[path].stamp != stamp]
+class FileToRead(NamedTuple):
+    stamp: str
+    cue_sheets: Mapping[str, str]  # the stamp of each in its folder, by name
+
+
+def identify(
+    root: Path, files: Mapping[str, FileToRead], store: Store, jobs: int | None = None
+) -> dict[str, list[Facts]]:
+    """Return each file's `survey`, or its error. A file is read only if its stamp is new."""
+    known = store.facts(root)
+    stale = [path for path, file in files.items() if path not in known or known[path][0].stamp != file.stamp]
     if not stale:
-        return facts
+        return known
     from sonemap.corpus.workers import Job, run_jobs
 
-    work = {path: Job(partial(read_file, root / path, stamps[path]), _limit_s(root / path)) for path in stale}
-    unsaved: dict[str, FileFacts] = {}
+    work = {path: Job(partial(read_file, root / path, files[path]), _limit_s(root / path)) for path in stale}
+    unsaved: dict[str, list[Facts]] = {}
     with closing(run_jobs(work, "Reading files", jobs)) as outcomes:
         for path, outcome in outcomes:
-            facts[path] = FileFacts(stamps[path], error=outcome.cause) if isinstance(outcome, Failure) else outcome
+            known[path] = [Facts(files[path].stamp, error=outcome.cause)] if isinstance(outcome, Failure) else outcome
             if not isinstance(outcome, Failure) or outcome.lasting:
-                unsaved[path] = facts[path]
+                unsaved[path] = known[path]
             if len(unsaved) == 100:
-                store.write_files(root, unsaved)
+                store.write_facts(root, unsaved)
                 unsaved.clear()
-    store.write_files(root, unsaved)
-    return facts
+    store.write_facts(root, unsaved)
+    return known
 
 
 def analyse(
@@ -55,8 +62,8 @@ def analyse(
     warm_up = None if own else partial(_compile, everything)
     work = {
         track: Job(
-            partial(analyse_track, root / track.path, track, features),
-            math.inf if own else _limit_s(root / track.path),
+            partial(analyse_track, root / track.file, track, features),
+            math.inf if own else _limit_s(root / track.file),
             warm_up,
         )
         for track, features in due.items()
@@ -64,31 +71,35 @@ def analyse(
     yield from run_jobs(work, "Analysing", jobs, scheduler)
 
 
-def read_file(path: Path, stamp: str) -> FileFacts:
-    from sonemap.io.audio import read_tags
+def read_file(path: Path, file: FileToRead) -> list[Facts]:
+    from sonemap.corpus.survey import survey
 
-    return FileFacts(stamp, _digest(path), **read_tags(path))
+    return survey(path, file.stamp, file.cue_sheets)
 
 
 def analyse_track(path: Path, track: Track, features: Sequence[Feature]) -> Analysed:
+    from sonemap.corpus.survey import digest
     from sonemap.io.audio import decode
 
-    if _digest(path) != track.digest:
+    if digest(path) != track.digest:
         raise OSError(0, "it changed during the run")
-    decoded = decode(path, start_s=track.start_s, duration_s=track.duration_s, limit_s=MAX_EXCERPT_S)
+    if track.cue and not track.length_s:
+        raise UnusableAudio("its cue sheet starts it after the end of the file")
+    length_s = None if track.cue else track.length_s
+    decoded = decode(path, start_s=track.start_s, duration_s=track.duration_s, limit_s=MAX_EXCERPT_S, length_s=length_s)
     try:
         return extract(decoded.waveform, features), decoded.problems
     except UnusableAudio as error:
-        raise UnusableAudio("; ".join([str(error), *decoded.problems])) from None
+        raise UnusableAudio(joined(str(error), track.problem, *decoded.problems)) from None
+
+
+def joined(*problems: str) -> str:
+    """Return each problem once, with semicolons between. Any of those given may hold several."""
+    return "; ".join(dict.fromkeys(one for several in problems for one in several.split("; ") if one))
 
 
 def _compile(features: Sequence[Feature]) -> None:
     extract(np.random.default_rng(0).normal(0, 0.1, 2**18).astype(np.float32), features)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _limit_s(path: Path) -> float:

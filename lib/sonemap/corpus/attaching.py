@@ -45,7 +45,8 @@ def attach(corpus: Corpus, name: str, table: FeatureTable, origin: str) -> Corpu
     """Join a table's rows to the tracks by path."""
     if table.names is None:
         raise SonemapError(f"{origin} does not say which row is which track: give it an attribute named path")
-    paths = locate(table.names, {*corpus.paths, *corpus.set_aside, *corpus.skipped}, corpus.root)
+    known = {*corpus.paths, *(track.path for track in corpus.set_aside), *corpus.skipped}
+    paths = locate(table.names, known, corpus.root)
     for path, count in Counter(filter(None, paths)).most_common(1):
         if count > 1:
             raise SonemapError(f"{origin} has {count} rows for {path}")

@@ -34,7 +34,7 @@ class Corpus:
     has_audio: bool = True
     how_to_get_audio: str = ""  # where it is lacking but can be had
     sampled_from: int | None = None
-    set_aside: frozenset[str] = frozenset()  # the paths of usable tracks that a sample or a subset leaves out
+    set_aside: Sequence[Track] = ()  # usable tracks that a sample or a subset leaves out
     n_analysed: int = 0  # tracks decoded since it was opened
     jobs: int | None = None
     scheduler: str | None = None
@@ -62,12 +62,12 @@ class Corpus:
 
     @property
     def genres(self) -> np.ndarray:
-        """Each track's genre, or an empty string."""
+        """Each track's first genre, or an empty string."""
         return np.array([printable(track.genre) for track in self.tracks], dtype=object)
 
     @property
     def artists(self) -> np.ndarray:
-        """A number for each track's artist. A track with no artist has a number of its own."""
+        """A number for each track's first artist. A track with no artist has a number of its own."""
         numbers: dict[str | int, int] = {}
         return np.array([numbers.setdefault(t.artist or at, len(numbers)) for at, t in enumerate(self.tracks)])
 
@@ -85,7 +85,8 @@ class Corpus:
         if len(chosen) == len(self) > 2 and np.isin(chosen, (0, 1)).all():
             raise SonemapError("a subset's mask must be of booleans, not of 0 and 1")
         kept = [self.tracks[at] for at in chosen.tolist()]
-        return replace(self, tracks=kept, set_aside=self.set_aside.union(self.paths) - {t.path for t in kept})
+        left_out = np.delete(np.arange(len(self)), chosen).tolist()
+        return replace(self, tracks=kept, set_aside=[*self.set_aside, *(self.tracks[at] for at in left_out)])
 
     def sample(self, size: int, *, seed: int = 0) -> Corpus:
         """Return a seeded sample, or the whole corpus if it is no larger."""

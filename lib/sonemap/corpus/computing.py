@@ -28,13 +28,15 @@ def prepare(corpus: Corpus, on_all: Iterable[Feature], on_samples: Mapping[int, 
         for size, wanted in needs.items():
             tracks = [corpus.tracks[at] for at in sample_indices(corpus.tracks, size)]
             for track, features in missing(corpus, wanted, tracks).items():
-                due.setdefault(track, {}).update(dict.fromkeys(features))
+                companions = [companion for feature in features for companion in feature.companions]
+                due.setdefault(track, {}).update(dict.fromkeys(features + companions))
         if not due:
             break
         failed = _compute(corpus, due)
         corpus = replace(corpus, n_analysed=corpus.n_analysed + len({track.key for track in due} - failed.keys()))
     notes = corpus.store.notes(usable=True)
-    return replace(corpus, warnings={track.path: notes[track.key] for track in corpus.tracks if track.key in notes})
+    amiss = (track for track in corpus.tracks if track.problem or track.key in notes)
+    return replace(corpus, warnings={t.path: analysis.joined(t.problem, notes.get(t.key, "")) for t in amiss})
 
 
 def missing(corpus: Corpus, features: Sequence[Feature], tracks: Sequence[Track]) -> dict[Track, list[Feature]]:

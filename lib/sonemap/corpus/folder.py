@@ -19,8 +19,11 @@ HAS_CHANGE_TIME = os.name != "nt"  # on Windows, st_ctime is when a file was cre
 AUDIO_SUFFIXES = tuple(
     f".{suffix}"
     for group in (
-        "mp3 mp2 m4a m4b m4p mp4 aac alac flac ogg oga opus wma wav wave w64",
-        "aif aiff aifc au snd caf mka webm ape wv mpc tta ac3 dsf",
+        "mp3 mp2 mp1 mpa mpga m2a m4a m4b m4p m4r mp4 3gp 3ga aac adts alac flac ogg oga opus spx wma asf xwma",
+        "wav wave w64 rf64 bwf aif aiff aifc afc au snd caf voc sph nist sox ircam 8svx mka webm weba",
+        "ape wv mpc mpp mp+ tta tak shn osq rka bonk qoa vqf dsf dff dsdiff wsd",
+        "ac3 eac3 ec3 dts dtshd thd mlp aob amr awb ra rm oma omg aa3",
+        "ofr la aa aax mid midi mod s3m xm it",  # music that cannot be decoded, and is therefore named as skipped
     )
     for suffix in group.split()
 )

@@ -103,7 +103,10 @@ def how_to_get(name: str) -> str:
 def emotify() -> Corpus:
     """List Emotify's excerpts. Their features ship with the package, so the audio need not be there."""
     rows: list[dict] = list(csv.DictReader(EMOTIFY_TRACKS.read_text(encoding="utf-8").splitlines()))
-    tracks = [Track(start_s=float(row.pop("start_s")), duration_s=float(row.pop("duration_s")), **row) for row in rows]
+    tracks = []
+    for row in rows:  # each excerpt is the end of its file
+        start_s, duration_s = float(row.pop("start_s")), float(row.pop("duration_s"))
+        tracks.append(Track(start_s=start_s, duration_s=duration_s, length_s=start_s + duration_s, **row))
     has_audio = os.path.isdir(folder_of("emotify"))  # noqa: PTH112 - it never raises
     return Corpus(
         "emotify",

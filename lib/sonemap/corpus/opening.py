@@ -1,16 +1,17 @@
 """From what a user calls a corpus (a name, a folder or a feature file) to a `Corpus`."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sonemap.corpus import analysis, folder, named
+from sonemap.corpus import folder, named
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.feature_files import read_corpus
-from sonemap.corpus.store import FileFacts
-from sonemap.corpus.track import Track, with_one_spelling
+from sonemap.corpus.identifying import identified
+from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
 from sonemap.features.feature import Feature
 from sonemap.features.table import usual_features
@@ -76,14 +77,14 @@ def open_corpus(
         raise SonemapError('features must give each file a name, as in features={"mine": "mine.npz"}')
     opened, stamps, use_tags, usual_sample = _find(corpus, genre_from_folders)
     opened = replace(opened, jobs=jobs, scheduler=scheduler)
-    size = min((usual_sample if sample is None else sample) or len(opened), len(opened))
+    size = (usual_sample if sample is None else sample) or sys.maxsize
     if check_size:
-        check_size(size)
+        check_size(min(size, len(opened)))
     if retry:
         opened.store.forget_failures()
     if all(track.sample_key for track in opened.tracks):  # the sample can be drawn before any file is read
         opened = opened.sample(size)
-    opened = _identified(opened, stamps, use_tags).sample(size)
+    opened = identified(opened, stamps, use_tags).sample(size)
     if features and opened.tracks:
         for name, file in features.items():
             opened = opened.with_features(name, file)
@@ -95,14 +96,22 @@ def open_corpus(
     return opened
 
 
-def open_file(path: Path, needs: Iterable[Feature]) -> Track:
-    """Analyse one audio file, and return it as a track that has its absolute path."""
+def open_outside(path: Path) -> list[Track]:
+    """Return the tracks of an audio file or a folder that is no part of a corpus, each with its absolute path."""
     path = path.absolute()
-    alone = Corpus(path.name, path.parent, [Track(path.name)], "tags")
-    alone = _identified(alone, {path.name: folder.stamp(path, path.stat())}, use_tags=True).prepare(needs)
-    if alone.skipped:
-        raise SonemapError(f"{path}: {alone.skipped[path.name]}")
-    return replace(alone.tracks[0], path=str(path))
+    root = path if path.is_dir() else path.parent
+    if path.is_dir():
+        stamps, _ = folder.walk(path)
+    else:
+        stamps = {file.name: folder.stamp(file, file.stat()) for file in [path, *root.glob("*.[cC][uU][eE]")]}
+    files = list(filter(folder.is_audio, stamps)) if path.is_dir() else [path.name]
+    alone = identified(Corpus(path.name, root, list(map(Track, files)), "tags"), stamps, use_tags=True)
+    if not alone.tracks:
+        raise SonemapError(f"{path}: {alone.skipped.get(path.name, 'holds no usable audio')}")
+    return [
+        replace(track, path=str(root / track.path), cue=track.cue and track.cue._replace(file=str(root / track.file)))
+        for track in alone.tracks
+    ]
 
 
 def _find(corpus: str | Path, genre_from_folders: bool) -> Found:
@@ -139,27 +148,3 @@ def _feature_files(paths: Iterable[str]) -> list[str]:
     paths = sorted(path for path in paths if path.lower() != "tracks.csv")
     certain = [path for path in paths if suffix_of(path) in (".arff", ".vec")]
     return certain or [path for path in paths if suffix_of(path) in (".npz", ".csv", ".npy")]
-
-
-def _identified(corpus: Corpus, stamps: Mapping[str, str], use_tags: bool) -> Corpus:
-    """Give each track its file's digest, and its tags for the labels that it lacks. Leave out what is not audio."""
-    if not stamps:
-        return corpus
-    facts = analysis.identify(corpus.root, {path: stamps[path] for path in corpus.paths}, corpus.store, corpus.jobs)
-    corpus = corpus.without({path: facts[path].error for path in corpus.paths if facts[path].error})
-    tracks = [_with_facts(track, facts[track.path], use_tags) for track in corpus.tracks]
-    if use_tags and not any(track.genre or track.artist or track.title for track in tracks):
-        corpus = replace(corpus, labels_from="file names only: there are no tags")
-    return replace(corpus, tracks=with_one_spelling(tracks))
-
-
-def _with_facts(track: Track, facts: FileFacts, use_tags: bool) -> Track:
-    tags = facts if use_tags else FileFacts("")
-    return replace(
-        track,
-        digest=facts.digest,
-        genre=track.genre or tags.genre,
-        artist=track.artist or tags.artist,
-        album=track.album or tags.album,
-        title=track.title or tags.title,
-    )

@@ -1,7 +1,8 @@
 """Features that travel with the package, in one compressed ``.npz`` file that is only read.
 
 It holds the track keys as ``tracks``. Each feature has an array under its own key, and under ``rows of KEY`` the
-places in ``tracks`` of the tracks that it covers.
+places in ``tracks`` of the tracks that it covers. The array holds bytes, in the shape (bytes to a value, size,
+n_tracks): with like bytes side by side, it compresses better.
 """
 
 from collections.abc import Mapping
@@ -27,14 +28,15 @@ class Shipped:
         if not self.tracks_with(feature):
             return {}
         with np.load(self.path) as file:
-            return dict(zip(self.tracks_with(feature), file[feature.key], strict=True))
+            rows = np.ascontiguousarray(file[feature.key].T).view(feature.dtype)[..., 0]
+        return dict(zip(self.tracks_with(feature), rows, strict=True))
 
     def write(self, values: Mapping[Feature, Mapping[str, np.ndarray]]) -> None:
         """Replace the file, given each feature's values by track key."""
         tracks = sorted({key for by_track in values.values() for key in by_track})
         arrays: dict = {"tracks": np.array(tracks)}
         for feature, by_track in values.items():
-            arrays[feature.key] = np.stack(list(by_track.values()))
+            arrays[feature.key] = np.stack(list(by_track.values()))[..., None].view(np.uint8).T.copy()
             arrays[f"rows of {feature.key}"] = np.searchsorted(tracks, list(by_track))
         np.savez_compressed(self.path, **arrays)
 

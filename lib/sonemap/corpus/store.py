@@ -6,7 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from sonemap.corpus.shipped import Shipped
 from sonemap.errors import SonemapError
 from sonemap.features.feature import Feature
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # What takes a store from each format to the next, starting from an empty file.
 _MIGRATIONS = [
     [
@@ -34,10 +34,25 @@ _MIGRATIONS = [
         "DELETE FROM notes WHERE NOT usable AND (note LIKE '%the decoder%' OR note LIKE 'gives values of%')",
         "DELETE FROM files WHERE error LIKE '%the decoder%'",
     ],
+    [
+        # Files are read again for their tags and lengths, which also tells afresh whether they are cut short.
+        "DROP TABLE files",
+        """CREATE TABLE facts (
+            path BLOB, place INTEGER, stamp TEXT, digest TEXT, error TEXT, genre TEXT, artist TEXT, album TEXT,
+            title TEXT, replaygain_db REAL, from_s REAL, length_s REAL, music_from_s REAL, music_to_s REAL,
+            decoder INTEGER, problem BLOB, cue_path BLOB, PRIMARY KEY (path, place)
+        ) WITHOUT ROWID""",
+        "DELETE FROM notes WHERE usable AND note LIKE '%cut short%'",
+        # The profile's first three levels, of 631 bytes each, are now among the quiet ones.
+        """UPDATE entries SET feature = number('profile v1.2'), value = substr(value, 1894),
+            crc = crc32(substr(value, 1894)) WHERE feature = number('profile v1.1') AND is_intact(value, crc)""",
+    ],
 ]
 
 
-class FileFacts(NamedTuple):
+class Facts(NamedTuple):
+    """What is known of a file, or of one track of its cue sheet."""
+
     stamp: str
     digest: str = ""
     error: str = ""
@@ -45,6 +60,14 @@ class FileFacts(NamedTuple):
     artist: str = ""
     album: str = ""
     title: str = ""
+    replaygain_db: float | None = None
+    from_s: float = 0.0
+    length_s: float = 0.0
+    music_from_s: float | None = None  # these two only if the music is not simply all of the file
+    music_to_s: float | None = None
+    decoder: int = 1
+    problem: str = ""
+    cue_path: str = ""  # from the file's folder
 
 
 def cache_folder() -> Path:
@@ -61,6 +84,8 @@ class Store:
 
     def lacking(self, keys: Sequence[str], features: Sequence[Feature]) -> dict[str, list[Feature]]:
         """Return, for each track that lacks any of the features, those that it lacks."""
+        if not features:
+            return {}
         by_id = {str(feature_number(feature)): feature for feature in features}
         query = f"""
             SELECT j.value, (
@@ -106,19 +131,30 @@ class Store:
         """Let every skipped file be tried again."""
         with self._open(write=True) as database:
             database.execute("DELETE FROM notes WHERE NOT usable")
-            database.execute("DELETE FROM files WHERE error != ''")
+            database.execute("DELETE FROM facts WHERE error != ''")
 
-    def files(self, root: Path) -> dict[str, FileFacts]:
-        """Return what is known of the files under a folder, by relative path."""
-        prefix = _prefix(root)
+    def facts(self, root: Path) -> dict[str, list[Facts]]:
+        """Return what is known of each file under a folder, and then of its cue sheet's tracks, by relative path."""
+        prefix, known = _prefix(root), dict[str, list[Facts]]()
+        query = "SELECT * FROM facts WHERE path > ? AND path < ? ORDER BY path, place"
         with self._open() as database:
-            rows = database.execute("SELECT * FROM files WHERE path > ? AND path < ?", [prefix, prefix + b"\xff\xff"])
-            return {os.fsdecode(row[0][len(prefix) :]): FileFacts._make(row[1:]) for row in rows}
+            rows = database.execute(query, [prefix, prefix + b"\xff\xff"]) if _format(database) >= 3 else ()
+            for path, _, *values, problem, cue_path in rows:
+                facts = Facts._make((*values, os.fsdecode(problem), os.fsdecode(cue_path)))
+                known.setdefault(os.fsdecode(path[len(prefix) :]), []).append(facts)
+        return known
 
-    def write_files(self, root: Path, facts: Mapping[str, FileFacts]) -> None:
-        rows = [(_prefix(root) + os.fsencode(path), *known) for path, known in facts.items()]
-        with self._open(write=True) as database:
-            database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    def write_facts(self, root: Path, known: Mapping[str, Sequence[Facts]]) -> None:
+        """Keep what was found out, if the store can be written. If not, the files are merely read again next time."""
+        files = {_prefix(root) + os.fsencode(path): facts for path, facts in known.items()}
+        rows = [  # text that names a file may not be Unicode, so it is kept as bytes
+            (path, place, *one[:-2], os.fsencode(one.problem), os.fsencode(one.cue_path))
+            for path, facts in files.items()
+            for place, one in enumerate(facts)
+        ]
+        with suppress(SonemapError), self._open(write=True) as database:
+            database.executemany("DELETE FROM facts WHERE path = ?", [[path] for path in files])
+            database.executemany(f"INSERT INTO facts VALUES (?, ?{', ?' * len(Facts._fields)})", rows)
 
     def _entries(self, keys: Sequence[str], feature: Feature) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each sound entry, with its track's place among the keys. A damaged one is dropped, to be made again."""
@@ -154,7 +190,7 @@ class Store:
                     if _format(database) < FORMAT_VERSION:
                         _migrate(database)
                 except sqlite3.OperationalError:
-                    if write:  # a store of format 1 that cannot be changed can still be read
+                    if write:  # a store of an earlier format that cannot be changed can still be read
                         raise
                 yield database
         except (sqlite3.DatabaseError, OSError) as error:
@@ -165,7 +201,11 @@ class Store:
 
 
 def feature_number(feature: Feature) -> int:
-    return int.from_bytes(hashlib.sha256(feature.key.encode()).digest()[:6])
+    return _number(feature.key)
+
+
+def _number(key: str) -> int:
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:6])
 
 
 def _is_intact(value: bytes, crc: int | None = None) -> bool:
@@ -178,6 +218,9 @@ def _format(database: sqlite3.Connection) -> int:
 
 
 def _migrate(database: sqlite3.Connection) -> None:
+    database.create_function("number", 1, _number, deterministic=True)
+    database.create_function("crc32", 1, zlib.crc32)
+    database.create_function("is_intact", 2, _is_intact)
     with database:
         database.execute("BEGIN IMMEDIATE")  # another run may have got here first, so the format is read again
         for statements in _MIGRATIONS[_format(database) :]:

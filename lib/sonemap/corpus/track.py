@@ -2,22 +2,27 @@
 
 import hashlib
 import heapq
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from sonemap.io import EXCERPT_S
+from sonemap.io import EXCERPT_S, SEPARATOR
 
-DECODER_VERSION = 1  # raise it when a change to `audio.decode` changes the samples
+
+class CuePart(NamedTuple):
+    """Where a cue sheet's track lies."""
+
+    file: str
+    from_s: float
 
 
 @dataclass(frozen=True)
 class Track:
     """One excerpt of one file. An unknown label is an empty string."""
 
-    path: str  # relative to the corpus, with forward slashes
-    genre: str = ""
+    path: str  # relative to the corpus, with forward slashes; a cue sheet's track is like album.cue/track0002
+    genre: str = ""  # the first, if there are several
     artist: str = ""
     album: str = ""
     title: str = ""
@@ -25,18 +30,36 @@ class Track:
     duration_s: float = EXCERPT_S
     digest: str = ""  # SHA-256 of the file
     sample_key: str = ""  # decides which samples the track falls in, where the digest should not
+    other_genres: tuple[str, ...] = ()
+    other_artists: tuple[str, ...] = ()
+    length_s: float | None = None  # of the whole track, if it is known
+    replaygain_db: float | None = None  # what a player that obeys its tags adds
+    cue: CuePart | None = None
+    decoder: int = 1  # the last version of `audio.decode` that changed this kind of file's samples
+    problem: str = ""  # what is amiss in the file, though it can be used
 
     @cached_property
     def key(self) -> str:
         """Name the audio, wherever the file lies."""
-        excerpt = f"{self.digest} {self.start_s!r} {self.duration_s!r} {DECODER_VERSION}"
+        excerpt = f"{self.digest} {self.start_s!r} {self.duration_s!r} {self.decoder}"
         return hashlib.blake2b(excerpt.encode(), digest_size=12).hexdigest()
+
+    @property
+    def file(self) -> str:
+        """Return the path of the file that holds the audio."""
+        return self.cue.file if self.cue else self.path
+
+    def every(self, label: str) -> tuple[str, ...]:
+        """Return all of the track's values for a label: none, one, or for "genre" and "artist" perhaps several."""
+        first = getattr(self, label)
+        return (first, *getattr(self, f"other_{label}s", ())) if first else ()
 
     @property
     def name(self) -> str:
         """Return "artist – title" on one line. The file's name stands in for a missing title."""
         title = self.title or self.path.rpartition("/")[2]
-        return printable(f"{self.artist} – {title}" if self.artist else title)
+        artists = SEPARATOR.join((self.artist, *self.other_artists))
+        return printable(f"{artists} – {title}" if artists else title)
 
 
 def printable(text: str) -> str:
@@ -57,13 +80,3 @@ def sample_indices(tracks: Sequence[Track], size: int | None, seed: int = 0) -> 
         return list(range(len(tracks)))
     keys = [hashlib.sha256(f"{seed} {(track.sample_key or track.digest)[:16]}".encode()).digest() for track in tracks]
     return sorted(heapq.nsmallest(size, range(len(tracks)), key=keys.__getitem__))
-
-
-def with_one_spelling(tracks: list[Track]) -> list[Track]:
-    """Give genres and artists that differ only in letter case their commonest spelling."""
-    for label in ("genre", "artist"):
-        counts = Counter(getattr(track, label) for track in tracks)
-        commonest = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
-        if len(commonest) < len(counts):
-            tracks = [replace(track, **{label: commonest[getattr(track, label).casefold()]}) for track in tracks]
-    return tracks

@@ -54,6 +54,10 @@ class Clip:
         """Return the spectrograms at several levels, with the auditory filters centred on `cams`."""
         return hearing.hear(self._spectrum, SAMPLE_RATE, levels_db_spl, cams=cams)
 
+    def sparse_spectrograms(self, levels_db_spl: Sequence[float], step: int) -> np.ndarray:
+        """Return one frame in every `step` of the spectrograms at several levels."""
+        return hearing.hear([np.hstack([block[:, ::step] for block in self._spectrum])], SAMPLE_RATE, levels_db_spl)
+
     def spectrogram_at_loudness(self, sone: float) -> np.ndarray:
         """Return the spectrogram at the level that gives this mean loudness, or the nearest from 10 to 140 dB."""
         curve = self._level_for_loudness

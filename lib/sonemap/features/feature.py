@@ -34,6 +34,7 @@ class Feature:
     spectrograms: tuple[Hearing, ...] = ()  # those that it will ask the clip for
     dtype: str = "<f4"
     own: bool = False  # a user's, of which no key can say how it is computed, so its key is never used again
+    companions: tuple[Feature, ...] = ()  # cheap to compute with it, and likely to be wanted
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 LABELS = ("genre", "artist", "album", "title")
 # A column with such a name says which track a row is, so it is no feature even if it holds numbers.
 IDENTIFIER = re.compile(r"(track|file|song|clip)?[\W_]?(path|id|name|filename)|.*[\W_]id|file|track|song|clip|index")
+SEPARATOR = "; "  # between the artists or genres of a track that has several
 EXCERPT_S = 30.0
 MAX_EXCERPT_S = 3600.0
 

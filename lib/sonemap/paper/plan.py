@@ -6,7 +6,8 @@ from sonemap.features.feature import PAPER_LEVELS, Feature, ascc_gaussian, mfcc_
 from sonemap.features.table import FEATURE_SETS, usual_features
 from sonemap.hearing import THRESHOLD
 from sonemap.paper import specifications, variants
-from sonemap.playlists.profile import DYNAMICS, PROFILE
+from sonemap.playlists.loudness import DYNAMICS
+from sonemap.playlists.profile import PROFILE, QUIET_PROFILE
 
 CONTROL_TRACKS = 500
 CHANGED_TRACKS = 32
@@ -20,7 +21,7 @@ MFCC_GAINS_DB = (0, -40)
 
 def core() -> list[Feature]:
     """Return what every track gets: the three levels, the feature sets, and what playlists need."""
-    return [*map(ascc_gaussian, PAPER_LEVELS), *usual_features(), PROFILE, DYNAMICS]
+    return [*map(ascc_gaussian, PAPER_LEVELS), *usual_features(), PROFILE, QUIET_PROFILE, DYNAMICS]
 
 
 def on_samples() -> dict[int, list[Feature]]:

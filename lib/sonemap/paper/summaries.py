@@ -12,7 +12,6 @@ from sonemap.features.feature import Feature
 from sonemap.intervals import Resampling
 from sonemap.maps.som import Map
 from sonemap.playlists import profile
-from sonemap.playlists.profile import PROFILE
 from sonemap.playlists.rules import sound_the_same
 from sonemap.similarity.distances import kl_divergences
 
@@ -72,7 +71,7 @@ def samples_that_rise(matrices: Sequence[np.ndarray], *, normalised: bool = Fals
 
 def duplicates(corpus: Corpus) -> list[tuple[int, int]]:
     """Return the pairs of tracks that sound the same, each as the earlier track and the later."""
-    timbre = profile.at_level(corpus.load(PROFILE), 80, profile.PARTS["timbre"])
+    timbre = profile.at_level(corpus.load, 80, profile.PARTS["timbre"])
     pairs_found = []
     for first in range(0, len(timbre), 512):
         rows, others = np.nonzero(sound_the_same(timbre[first : first + 512], timbre[first:]))

@@ -18,7 +18,7 @@ from sonemap.io.output import replacing
 from sonemap.maps import shifts, views
 from sonemap.maps.som import default_shape, train_som
 from sonemap.playlists.profile import PROFILE
-from sonemap.playlists.recommend import Recommender
+from sonemap.playlists.recommender import Recommender
 from sonemap.playlists.rules import near
 
 MAX_TRACKS = 5000
@@ -61,7 +61,7 @@ def explorer_page(corpus: Corpus, folder: Path) -> str:
     data = {
         "names": corpus.names.tolist(),
         "genres": corpus.genres.tolist(),
-        "files": [_address(track.path) for track in corpus.tracks],
+        "files": [_address(track.file) for track in corpus.tracks],
         "starts": [track.start_s for track in corpus.tracks],
         "audio": audio,
         "key": {"codes": key.codes.tolist(), "labels": key.labels, "colours": key.colours},

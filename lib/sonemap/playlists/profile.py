@@ -7,6 +7,7 @@ the tuning half of Emotify's artists (`quality.tuning_half`).
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,11 +16,14 @@ from sonemap.errors import SonemapError
 from sonemap.features.cepstra import cosines
 from sonemap.features.feature import HEARING_VERSION, Feature
 from sonemap.hearing import THRESHOLD
+from sonemap.playlists.loudness import DYNAMICS
 
 if TYPE_CHECKING:
     from sonemap.features.clip import Clip
 
-LEVELS_DB_SPL = (30.0, 40.0, 50.0, 60.0, 70.0, 80.0, 100.0, 120.0)
+LEVELS_DB_SPL = (60.0, 70.0, 80.0, 100.0, 120.0)
+# Sounds cross the threshold of hearing here, so a profile changes fast with level, and its small values matter.
+QUIET_LEVELS_DB_SPL = (30.0, 32.0, 35.0, 38.0, 42.0, 46.0, 50.0, 55.0)
 N_COEFFICIENTS = 30
 SIZES = {"spectrum": 30, "timbre": 465, "modulation": 64, "attack": 24, "pulse": 18, "sustain": 30}
 _ENDS = list(itertools.accumulate(SIZES.values()))
@@ -29,20 +33,25 @@ SIZE = _ENDS[-1]
 _STEPS, _KNEE = 25, 0.25
 
 
-def _profile(clip: Clip) -> np.ndarray:
+def _profiles(clip: Clip, levels_db_spl: Sequence[float]) -> np.ndarray:
     music = outside_gaps(clip.spectrogram(80.0))
-    return pack(np.stack([describe(clip.spectrogram(level)[music]) for level in LEVELS_DB_SPL]))
+    return np.stack([describe(clip.spectrogram(level)[music]) for level in levels_db_spl])
 
 
-def _dynamics(clip: Clip) -> np.ndarray:
-    from sonemap.hearing.spectrogram import total_loudness
-
-    return np.stack([dynamics(total_loudness(clip.spectrogram(level))) for level in LEVELS_DB_SPL])
-
-
-_SPECTROGRAMS = tuple((level, ()) for level in LEVELS_DB_SPL)
-PROFILE = Feature(f"profile v{HEARING_VERSION}.1", _profile, _SPECTROGRAMS, "i1")
-DYNAMICS = Feature(f"dynamics v{HEARING_VERSION}.1", _dynamics, _SPECTROGRAMS)
+PROFILE = Feature(
+    f"profile v{HEARING_VERSION}.2",
+    lambda clip: pack(_profiles(clip, LEVELS_DB_SPL)),
+    tuple((level, ()) for level in LEVELS_DB_SPL),
+    "i1",
+    companions=(DYNAMICS,),
+)
+QUIET_PROFILE = Feature(
+    f"quiet profile v{HEARING_VERSION}.1",
+    lambda clip: _profiles(clip, QUIET_LEVELS_DB_SPL),
+    tuple((level, ()) for level in (*QUIET_LEVELS_DB_SPL, 80.0)),
+    "<f2",
+    companions=(DYNAMICS,),
+)
 
 
 def describe(spectrogram: np.ndarray) -> np.ndarray:
@@ -76,45 +85,39 @@ def pack(values: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(_STEPS * np.arcsinh(values / _KNEE)), -127, 127).astype(np.int8)
 
 
-def at_level(packed: np.ndarray, level_db_spl: float, part: slice = slice(None)) -> np.ndarray:
-    """Unpack profiles of shape (n_tracks, 8 × 631) at any level from 30 to 120 dB SPL: shape (n_tracks, 631).
+def at_level(load: Callable[[Feature], np.ndarray], level_db_spl: float, part: slice = slice(None)) -> np.ndarray:
+    """Return profiles at any level from 30 to 120 dB SPL, shape (n_tracks, 631). `load` is as `Corpus.load`.
 
     Between stored levels the values follow a straight line.
     """
-    stored = packed.reshape(len(packed), len(LEVELS_DB_SPL), SIZE).view(np.uint8)
-    values = (_KNEE * np.sinh(np.arange(256).astype(np.int8) / _STEPS)).astype(np.float32)
-    (below, weight), *above = _between(level_db_spl)
-    profiles = (np.float32(weight) * values)[stored[:, below, part]]
-    for at, weight in above:
-        profiles += (np.float32(weight) * values)[stored[:, at, part]]
+    check_level(level_db_spl)
+    levels = QUIET_LEVELS_DB_SPL + LEVELS_DB_SPL
+    below, share = divmod(float(np.interp(level_db_spl, levels, range(len(levels)))), 1)
+    profiles = _stored(load, levels[int(below)], part)
+    if share:
+        profiles *= 1 - share
+        profiles += share * _stored(load, levels[int(below) + 1], part)
     return profiles
 
 
-def dynamics(loudness_sone: np.ndarray) -> np.ndarray:
-    """Return log2 of the mean loudness, and the dynamic range in doublings, from each frame's loudness.
-
-    The range runs from the 10th to the 95th percentile of 400 ms averages.
-    """
-    averages = np.convolve(loudness_sone, np.full(40, 1 / 40), "valid")
-    mean, quiet, loud = np.log2(np.maximum([loudness_sone.mean(), *np.percentile(averages, [10, 95])], 0.003))
-    return np.array([mean, loud - quiet])
-
-
-def dynamics_at_level(stored: np.ndarray, level_db_spl: float) -> np.ndarray:
-    """Interpolate `dynamics` of shape (n_tracks, 8 × 2) to one level: shape (n_tracks, 2)."""
-    return np.sum([weight * stored[:, 2 * at : 2 * at + 2] for at, weight in _between(level_db_spl)], axis=0)
+def features_for(level_db_spl: float) -> list[Feature]:
+    """Return what `at_level` may load."""
+    check_level(level_db_spl)
+    return [PROFILE, QUIET_PROFILE] if level_db_spl < LEVELS_DB_SPL[0] else [PROFILE]
 
 
 def check_level(level_db_spl: float) -> None:
-    if not LEVELS_DB_SPL[0] <= level_db_spl <= LEVELS_DB_SPL[-1]:
+    if not QUIET_LEVELS_DB_SPL[0] <= level_db_spl <= LEVELS_DB_SPL[-1]:
         raise SonemapError(f"the level must be from 30 to 120 dB SPL, not {level_db_spl:g}")
 
 
-def _between(level_db_spl: float) -> list[tuple[int, float]]:
-    """Return the one or two stored levels that make up a level, as index and weight."""
-    check_level(level_db_spl)
-    below, share = divmod(float(np.interp(level_db_spl, LEVELS_DB_SPL, range(len(LEVELS_DB_SPL)))), 1)
-    return [(int(below), 1 - share), (int(below) + 1, share)] if share else [(int(below), 1.0)]
+def _stored(load: Callable[[Feature], np.ndarray], level_db_spl: float, part: slice) -> np.ndarray:
+    if level_db_spl in QUIET_LEVELS_DB_SPL:
+        values = load(QUIET_PROFILE).reshape(-1, len(QUIET_LEVELS_DB_SPL), SIZE)
+        return values[:, QUIET_LEVELS_DB_SPL.index(level_db_spl), part].astype(np.float32)
+    packed = load(PROFILE).reshape(-1, len(LEVELS_DB_SPL), SIZE).view(np.uint8)
+    unpacked = (_KNEE * np.sinh(np.arange(256).astype(np.int8) / _STEPS)).astype(np.float32)
+    return unpacked[packed[:, LEVELS_DB_SPL.index(level_db_spl), part]]
 
 
 def _pooled(values: np.ndarray, n_groups: int) -> np.ndarray:

@@ -1,25 +1,21 @@
-"""Playlists and distances for a corpus at a listening level: what `sonemap playlist` and `sonemap distances` run."""
+"""Making a playlist: what `sonemap playlist` runs."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from sonemap import checks
 from sonemap.corpus.collection import Corpus
-from sonemap.corpus.opening import open_file
-from sonemap.corpus.track import Track, sample_indices
+from sonemap.corpus.track import Track
 from sonemap.errors import SonemapError
-from sonemap.features.feature import Feature, ascc_gaussian
-from sonemap.playlists import best, profile
-from sonemap.playlists.profile import DYNAMICS, PROFILE
-from sonemap.playlists.rules import Rules, find_copies, near, path, smooth_order
-from sonemap.playlists.search import find_track, labelled
-from sonemap.similarity.distances import Distances, kl_divergences
-
-MAX_SONGS = 1000
+from sonemap.playlists import loudness
+from sonemap.playlists.loudness import DYNAMICS
+from sonemap.playlists.recommender import Recommender, needs
+from sonemap.playlists.request import Named, Request, look_up
+from sonemap.playlists.rules import Duration, near, path, path_lasting, smooth_order
 
 
 @dataclass(frozen=True)
@@ -28,62 +24,9 @@ class Song:
 
     track: Track
     distance: float  # from the seed; the mean of these if there are several
-    loudness_sone: float
+    loudness_sone: float  # of its excerpt, from a player whose volume stays where it is
     range_doublings: float  # from its quiet passages to its loud ones
     is_seed: bool
-
-
-def needs(level_db_spl: float, method: str = "best") -> list[Feature]:
-    """Return what every playlist reads, with the level paper's Gaussians if it is by that method."""
-    profile.check_level(level_db_spl)
-    return [PROFILE, DYNAMICS, ascc_gaussian(level_db_spl)] if method == "paper" else [PROFILE, DYNAMICS]
-
-
-@dataclass(frozen=True, eq=False)
-class Recommender:
-    """A corpus with its profiles loaded. Its last `n_outside` tracks are seeds from elsewhere, which shape nothing."""
-
-    corpus: Corpus
-    n_outside: int = 0
-
-    def distances(self, level_db_spl: float, method: str = "best") -> Distances:
-        """Return what playlists are ranked by, for any method that `make_playlist` takes."""
-        profile.check_level(level_db_spl)
-        if method == "paper":
-            return kl_divergences(self.corpus.gaussians(ascc_gaussian(level_db_spl)))
-        inside = self.corpus.tracks[: len(self.corpus) - self.n_outside]
-        reference = sample_indices(inside, best.N_REFERENCE)
-        if method == "best":
-            return best.profile_distances(profile.at_level(self._profiles, level_db_spl), reference)
-        name = set_in(method, self.corpus)
-        vectors = self.corpus.vectors(name)
-        if len(vectors) > 1 and (vectors != vectors[0]).any(axis=0).sum() < 2:
-            raise SonemapError(f"{name} has fewer than two values that vary, so the cosine cannot rank its tracks")
-        by_set = best.cosine_distances(vectors, len(inside))
-        return by_set if method == name else best.blend([self.distances(level_db_spl), by_set], reference)
-
-    @cached_property
-    def rules(self) -> Rules:
-        """The default rules. Tracks are one recording if they sound the same, or share both artist and title."""
-        songs = [(t.artist, t.title.casefold()) if t.artist and t.title else t.key for t in self.corpus.tracks]
-        timbre = None
-        if self.corpus.can_give(PROFILE):
-            timbre = profile.at_level(self._profiles, 80, profile.PARTS["timbre"])
-        return Rules(self.corpus.artists.tolist(), find_copies(timbre, songs))
-
-    @cached_property
-    def _profiles(self) -> np.ndarray:
-        return self.corpus.load(PROFILE)
-
-
-def set_in(method: str, corpus: Corpus) -> str:
-    """Return the feature set that a method other than best and paper is made from."""
-    name = str(method).removeprefix("best+")
-    if name not in corpus.sets:
-        raise SonemapError(
-            f"the method must be best, paper, NAME or best+NAME, not {method!r}; the names are {', '.join(corpus.sets)}"
-        )
-    return name
 
 
 def make_playlist(
@@ -91,7 +34,8 @@ def make_playlist(
     seeds: Sequence[str] | str,
     level_db_spl: float,
     *,
-    n: int = 10,
+    n: int | None = None,
+    minutes: float | None = None,
     method: str = "best",
     to: str | None = None,
     per_artist: int = 2,
@@ -99,6 +43,7 @@ def make_playlist(
     exclude_genres: Collection[str] = (),
     with_seeds: bool = False,
     smooth: bool = False,
+    replaygain: bool = False,
 ) -> list[Song]:
     """Return up to `n` songs that sound like the seeds when played at a peak level of 30 to 120 dB SPL.
 
@@ -106,10 +51,13 @@ def make_playlist(
     ----------
     corpus : Corpus
     seeds : str or sequence of str
-        Each a path in the corpus, a file anywhere, or words from a title and artist.
+        Each a path in the corpus, a file or a folder anywhere, or words from an artist and a title or an album.
     level_db_spl : float
-    n : int
-        Up to 1000 songs, besides the seeds.
+        Songs are compared with each one's peak at this level. Their loudness is given with full scale at it.
+    n : int, optional
+        Up to 1000 songs, besides the seeds. The default is 10, or as many as fill `minutes`.
+    minutes : float, optional
+        How long all that is listed is to last, to within 5 % or 90 s. A path gets the number of stops that is closest.
     method : str
         "best", which knows the level; "paper", the divergence as published; a feature set's name, for the cosine
         between its centred vectors; or "best+NAME", the sum of those two distances as z-scores.
@@ -122,6 +70,8 @@ def make_playlist(
         List the seeds too.
     smooth : bool
         Order for small steps in loudness and dynamic range, instead of nearest first.
+    replaygain : bool
+        Give loudness, and order by it, as a player that obeys ReplayGain tags would play each song.
 
     Returns
     -------
@@ -134,56 +84,90 @@ def make_playlist(
     >>> [song.track.genre for song in songs]
     ['classical', 'classical', 'classical']
     """
-    checks.instance(corpus, "corpus", Corpus)
-    seeds = _texts(seeds, "seeds")
-    if not seeds or n not in range(1, MAX_SONGS + 1) or checks.whole(per_artist, "per_artist") < 0:
-        raise SonemapError(f"a playlist needs a seed, 1 to {MAX_SONGS} songs, and a cap per artist of 0 or more")
-    if to is not None and (len(seeds) > 1 or smooth):
-        raise SonemapError("a path has one seed and an order of its own, so it takes neither more seeds nor --smooth")
-    if smooth and not corpus.can_give(DYNAMICS):
-        corpus.require_audio("A smooth order")
-    excluded = labelled(corpus, "artist", _texts(exclude_artists, "exclude_artists"))
-    excluded |= labelled(corpus, "genre", _texts(exclude_genres, "exclude_genres"))
-    recommender, anchors = _with_seeds(corpus, seeds if to is None else [*seeds, to], level_db_spl, method)
-    if to is not None and len(anchors) == 1:
-        raise SonemapError("a path needs two different tracks")
+    request = Request(
+        _texts(seeds, "seeds"),
+        level_db_spl,
+        n=n,
+        minutes=minutes,
+        method=method,
+        to=to,
+        per_artist=per_artist,
+        exclude_artists=_texts(exclude_artists, "exclude_artists"),
+        exclude_genres=_texts(exclude_genres, "exclude_genres"),
+        with_seeds=with_seeds,
+        smooth=smooth,
+        replaygain=replaygain,
+    )
+    return songs_for(request, look_up(request, checks.instance(corpus, "corpus", Corpus)), corpus)
 
-    distances = recommender.distances(level_db_spl, method)
-    listed = with_seeds or to is not None
-    rules = replace(recommender.rules, per_artist=per_artist, excluded=excluded, seeds_listed=listed)
-    distance = distances.rows(anchors[: len(seeds)]).mean(axis=0)
-    if to is None:  # the first seed is there for now in any case, as the start of a smooth order
-        order = (anchors if listed else anchors[:1]) + near(distance, anchors, n, rules)
+
+def songs_for(request: Request, named: Named, corpus: Corpus) -> list[Song]:
+    """Make the playlist, once the request's names have been looked up."""
+    recommender, seeds, ends = _with_seeds(corpus, named, request)
+    tracks, anchors = recommender.corpus.tracks, [*seeds, *ends]
+    distances = recommender.distances(request.level_db_spl, request.method)
+    distance = distances.mean_row(seeds)
+
+    excluded = frozenset(at for at, track in enumerate(tracks) if track.path in named.excluded)
+    rules = replace(
+        recommender.rules, per_artist=request.per_artist, excluded=excluded, seeds_listed=request.lists_seeds
+    )
+    duration = _duration(request, tracks, anchors if request.lists_seeds else [])
+    if duration and duration.aim_s <= duration.slack_s:
+        songs = []
+    elif not ends:
+        songs = near(distance, seeds, request.most_songs, rules, duration)
+    elif duration:
+        songs = path_lasting(distances, seeds[0], ends[0], request.most_songs, rules, duration)
     else:
-        order = [anchors[0], *path(distances, anchors[0], anchors[1], n, rules), anchors[1]]
+        songs = path(distances, seeds[0], ends[0], request.most_songs, rules)
 
-    chosen = recommender.corpus.subset(order)
-    dynamics = np.full((len(order), 2), np.nan)
-    if chosen.can_give(DYNAMICS):
-        dynamics = profile.dynamics_at_level(chosen.load(DYNAMICS), level_db_spl)
-    songs = [
-        Song(track, float(distance[at]), float(2**loudness), float(dynamic_range), at in anchors)
-        for track, at, (loudness, dynamic_range) in zip(chosen.tracks, order, dynamics, strict=True)
+    # The first seed is there for now in any case, as the start of a smooth order.
+    order = [*(seeds if request.lists_seeds else seeds[:1]), *songs, *ends]
+    dynamics = _as_played(replace(recommender.corpus, tracks=[tracks[at] for at in order]), request)
+    listed = [
+        Song(tracks[at], float(distance[at]), float(2**doublings), float(dynamic_range), at not in songs)
+        for at, (doublings, dynamic_range) in zip(order, dynamics, strict=True)
     ]
-    if smooth:
-        songs = [songs[place] for place in smooth_order(dynamics)]
-    return songs if listed else songs[1:]
+    if request.smooth:
+        listed = [listed[place] for place in smooth_order(dynamics)]
+    return listed if request.lists_seeds else listed[1:]
 
 
 def _texts(values: object, name: str) -> list[str]:
     return [str(values)] if isinstance(values, str | Path) else list(map(str, checks.items(values, name)))
 
 
-def _with_seeds(
-    corpus: Corpus, seeds: Sequence[str], level_db_spl: float, method: str
-) -> tuple[Recommender, list[int]]:
-    """Return a recommender that also has any seeds from outside the corpus, and where each seed is in it."""
-    tracks, places = list(corpus.tracks), []
-    for text in seeds:
-        found = find_track(corpus, text)
-        if isinstance(found, Path):
-            if method not in ("best", "paper") and corpus.sets[set_in(method, corpus)].feature.compute is None:
-                raise SonemapError(f"{found} is outside the corpus, so it has no row in {set_in(method, corpus)}")
-            tracks.append(open_file(found, needs(level_db_spl, method)))
-        places.append(len(tracks) - 1 if isinstance(found, Path) else found)
-    return Recommender(replace(corpus, tracks=tracks), len(tracks) - len(corpus)), list(dict.fromkeys(places))
+def _with_seeds(corpus: Corpus, named: Named, request: Request) -> tuple[Recommender, list[int], list[int]]:
+    """Return a recommender that also has any seeds from outside the corpus, and where the seeds and the end are."""
+    places = {track.path: at for at, track in enumerate(corpus.tracks)}
+    wanted = {track.path: track for tracks in (*named.seeds, named.end) for track in tracks}
+    outside = replace(
+        corpus, tracks=[t for t in wanted.values() if t.path not in places and t.path not in corpus.skipped]
+    )
+    if at_hand := [track for track in outside.tracks if corpus.has_audio or Path(track.path).is_absolute()]:
+        files = replace(outside, tracks=at_hand, has_audio=True, how_to_get_audio="")
+        outside = outside.without(files.prepare(needs(request.level_db_spl, request.method)).skipped)
+    places |= {path: at for at, path in enumerate(outside.paths, len(corpus))}
+    for tracks in filter(None, (*named.seeds, named.end)):  # an album may have a silent track, and still be a seed
+        if not any(track.path in places for track in tracks):
+            raise SonemapError(f"{tracks[0].path} was skipped: {outside.skipped[tracks[0].path]}")
+    seeds = [places[track.path] for tracks in named.seeds for track in tracks if track.path in places]
+    recommender = Recommender(replace(corpus, tracks=[*corpus.tracks, *outside.tracks]), len(outside))
+    return recommender, list(dict.fromkeys(seeds)), [places[track.path] for track in named.end]
+
+
+def _duration(request: Request, tracks: Sequence[Track], listed_seeds: list[int]) -> Duration | None:
+    if request.minutes is None:
+        return None
+    lengths_s = np.array([track.length_s for track in tracks], float)
+    return Duration(lengths_s, 60 * request.minutes - lengths_s[listed_seeds].sum(), request.slack_s)
+
+
+def _as_played(chosen: Corpus, request: Request) -> np.ndarray:
+    if not chosen.can_give(DYNAMICS):
+        return np.full((len(chosen), 2), np.nan)
+    gains_db = [track.replaygain_db if request.replaygain else 0 for track in chosen.tracks]
+    if untagged := (gains_db if request.lists_seeds else gains_db[1:]).count(None):
+        warnings.warn(f"{untagged} of the songs have no ReplayGain tag, and are taken as they are", stacklevel=4)
+    return loudness.as_played(chosen.load(DYNAMICS), request.level_db_spl, [gain or 0 for gain in gains_db])

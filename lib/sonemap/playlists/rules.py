@@ -1,68 +1,100 @@
 """From distances to a playlist: near the seeds, or along a path, with no artist or recording too often."""
 
+import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from sonemap.corpus.track import Track
 from sonemap.similarity.distances import Distances
 
-SAME_RECORDING = 0.05  # root-mean-square difference of timbre at 80 dB; docs/playlists.md gives the evidence
+# Root-mean-square differences of timbre at 80 dB; docs/playlists.md gives the evidence.
+SAME_RECORDING, SAME_IF_NAMED_ALIKE = 0.05, 0.12
+SAME_LENGTH_S = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Rules:
     """What a playlist may hold."""
 
-    artists: Sequence[int]
+    artists: Sequence[Collection[str]]  # of each track
     copies: Callable[[int], set[int]]  # a track, and others that are the same recording
     per_artist: int = 2  # 0 for no cap
     seeds_listed: bool = False  # if so, they count towards the cap
     excluded: frozenset[int] = frozenset()
 
 
-def sound_the_same(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Duration:
+    """How long the songs are to last in all."""
+
+    lengths_s: np.ndarray  # of each track
+    aim_s: float
+    slack_s: float  # either way
+
+
+def sound_the_same(these: np.ndarray, those: np.ndarray, within: float = SAME_RECORDING) -> np.ndarray:
     """Mark the pairs of timbre profiles that are one recording, shape (len(these), len(those))."""
     squared = np.vecdot(these, these)[:, None] + np.vecdot(those, those) - 2 * these @ those.T
-    return squared < SAME_RECORDING**2 * these.shape[1]
+    return squared < within**2 * these.shape[1]
 
 
-def find_copies(timbre: np.ndarray | None, songs: Sequence[object]) -> Callable[[int], set[int]]:
-    """Return a function from a track to all that sound the same, or have the same entry in `songs`."""
-    by_song: dict[object, set[int]] = {}
-    for track, song in enumerate(songs):
-        by_song.setdefault(song, set()).add(track)
+def find_copies(timbre: np.ndarray | None, tracks: Sequence[Track]) -> Callable[[int], set[int]]:
+    """Return a function from a track to all that sound the same, or nearly so with its artist, title and length."""
 
     @cache
-    def copies(track: int) -> set[int]:
+    def copies(at: int) -> set[int]:
         if timbre is None:
-            return by_song[songs[track]]
-        alike = sound_the_same(timbre[[track]], timbre)
-        return by_song[songs[track]].union(np.flatnonzero(alike).tolist())
+            return {other for other, track in enumerate(tracks) if track.key == tracks[at].key}
+        alike = np.flatnonzero(sound_the_same(timbre[[at]], timbre, SAME_IF_NAMED_ALIKE))
+        same = alike[sound_the_same(timbre[[at]], timbre[alike])[0]].tolist()
+        return {at, *same, *(other for other in alike.tolist() if _named_alike(tracks[at], tracks[other]))}
 
     return copies
 
 
-def fill(rankings: Iterable[Iterable[int]], seeds: Sequence[int], rules: Rules) -> list[int]:
-    """Take from each ranking in turn the first track that the rules allow. Stop early if one has none."""
-    barred, songs = set(rules.excluded).union(*map(rules.copies, seeds)), []
-    counts = Counter(rules.artists[seed] for seed in seeds if rules.seeds_listed)
+def _named_alike(one: Track, other: Track) -> bool:
+    same_names = (one.artist, one.title.casefold()) == (other.artist, other.title.casefold())
+    same_length = abs((one.length_s or 0) - (other.length_s or 0)) <= SAME_LENGTH_S
+    return bool(one.artist and one.title) and same_names and same_length
+
+
+def fill(
+    rankings: Iterable[Iterable[int]], seeds: Sequence[int], rules: Rules, duration: Duration | None = None
+) -> list[int]:
+    """Take from each ranking in turn the first track that the rules allow. Stop if one has none, or time is up."""
+    taken, songs, left_s = set(seeds), list[int](), duration.aim_s if duration else np.inf
+    counts = Counter(artist for seed in seeds if rules.seeds_listed for artist in rules.artists[seed])
+
+    def is_allowed(track: int) -> bool:
+        if track in taken or track in rules.excluded:
+            return False
+        if rules.per_artist and any(counts[artist] >= rules.per_artist for artist in rules.artists[track]):
+            return False
+        if duration and duration.lengths_s[track] > left_s + duration.slack_s:
+            return False
+        return taken.isdisjoint(rules.copies(track))
+
     for ranking in rankings:
-        allowed = (t for t in ranking if t not in barred and counts[rules.artists[t]] < (rules.per_artist or np.inf))
-        if (song := next(allowed, None)) is None:
+        if (song := next(filter(is_allowed, ranking), None)) is None:
             break
-        barred |= rules.copies(song)
-        counts[rules.artists[song]] += 1
+        taken.add(song)
         songs.append(song)
+        counts.update(rules.artists[song])
+        if duration and (left_s := left_s - duration.lengths_s[song]) <= duration.slack_s:
+            break
     return songs
 
 
-def near(distance: np.ndarray, seeds: Sequence[int], n: int, rules: Rules) -> list[int]:
-    """Return the `n` allowed tracks with the smallest `distance`, nearest first, without the seeds."""
+def near(
+    distance: np.ndarray, seeds: Sequence[int], n: int, rules: Rules, duration: Duration | None = None
+) -> list[int]:
+    """Return up to `n` allowed tracks with the smallest `distance`, nearest first, without the seeds."""
     ranking = _ranked(distance)
-    return fill((ranking for _ in range(n)), seeds, rules)
+    return fill((ranking for _ in range(n)), seeds, rules, duration)
 
 
 def path(distances: Distances, start: int, end: int, n: int, rules: Rules) -> list[int]:
@@ -80,6 +112,19 @@ def path(distances: Distances, start: int, end: int, n: int, rules: Rules) -> li
     aims = reach.min() + shares * np.ptp(reach)
     costs = ((1 - t) * from_start + t * from_end + np.abs(progress - aim) for t, aim in zip(shares, aims, strict=True))
     return sorted(fill(map(_ranked, costs), [start, end], rules), key=progress.__getitem__)
+
+
+def path_lasting(distances: Distances, start: int, end: int, most: int, rules: Rules, duration: Duration) -> list[int]:
+    """Return the `path` that comes closest to a duration, among those with up to `most` stops, and about enough."""
+
+    @cache
+    def lasts_s(n: int) -> float:
+        return duration.lengths_s[path(distances, start, end, n, rules)].sum()
+
+    counts = range(1, min(most, len(distances)) + 1)
+    enough = bisect.bisect_left(counts, duration.aim_s, key=lasts_s)
+    best = min(counts[max(enough - 3, 0) : enough + 3], key=lambda n: abs(lasts_s(n) - duration.aim_s))
+    return path(distances, start, end, best, rules)
 
 
 def smooth_order(points: np.ndarray) -> list[int]:

@@ -31,6 +31,12 @@ class Distances:
         block[np.arange(len(block)), tracks] = 0
         return np.maximum(block, 0, out=block)
 
+    def mean_row(self, tracks: list[int]) -> np.ndarray:
+        """Return each track's mean distance from some others, as one product however many those are."""
+        sums = self.right @ self.left[tracks].sum(axis=0, dtype=float).astype(self.left.dtype)
+        sums[tracks] -= np.vecdot(self.left[tracks], self.right[tracks])  # a track is at 0 from itself
+        return np.maximum(sums / len(tracks), 0)
+
     def each_row(self) -> Iterator[np.ndarray]:
         """Yield the rows of the matrix, holding a few at a time."""
         for first in range(0, len(self), 128):

@@ -1,0 +1,96 @@
+"""From a list of files to their tracks, each with its digest, labels and excerpt."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sonemap.corpus import analysis, labelling
+from sonemap.corpus.collection import Corpus
+from sonemap.corpus.store import Facts
+from sonemap.corpus.track import CuePart, Track
+from sonemap.io import EXCERPT_S
+
+LONGEST_PADDING_S = 0.3  # that an MP3 encoder adds, at 8 kHz
+
+
+def identified(corpus: Corpus, stamps: Mapping[str, str], use_tags: bool) -> Corpus:
+    """Give each track its file's facts, and its tags for the labels that it lacks. Leave out what is not audio."""
+    if not stamps:
+        return corpus
+    facts = analysis.identify(corpus.root, _to_read(corpus.paths, stamps), corpus.store, corpus.jobs)
+    corpus = corpus.without({path: facts[path][0].error for path in corpus.paths if facts[path][0].error})
+    found = [(listed, one) for listed in corpus.tracks for one in _tracks_in(listed, facts[listed.path])]
+    tags = [one if use_tags else Facts("") for _, one in found]
+    genres = _labels([listed.genre for listed, _ in found], [one.genre for one in tags])
+    artists = _labels([listed.artist for listed, _ in found], [one.artist for one in tags])
+    tracks = [_track(*found[at], tags[at], genres[at], artists[at]) for at in range(len(found))]
+    if use_tags and not any(track.genre or track.artist or track.title for track in tracks):
+        corpus = replace(corpus, labels_from="file names only: there are no tags")
+    return replace(corpus, tracks=tracks)
+
+
+def _to_read(paths: list[str], stamps: Mapping[str, str]) -> dict[str, analysis.FileToRead]:
+    """A file's stamp takes in the cue sheets beside it, so that it is read again when one comes, goes or changes."""
+    sheets: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in stamps:
+        if path[-4:].lower() == ".cue":
+            folder, _, name = path.rpartition("/")
+            sheets[folder][name] = stamps[path]
+    marks = {folder: f" {zlib.crc32(ascii(sorted(beside.items())).encode())}" for folder, beside in sheets.items()}
+    folders = {path: path.rpartition("/")[0] for path in paths}
+    return {
+        path: analysis.FileToRead(stamps[path] + marks.get(folder, ""), sheets[folder])
+        for path, folder in folders.items()
+    }
+
+
+def _tracks_in(listed: Track, facts: list[Facts]) -> list[Facts]:
+    """A file is its cue sheet's tracks, unless ``tracks.csv`` has chosen an excerpt of it."""
+    is_chosen = listed.start_s is not None or listed.duration_s != EXCERPT_S
+    return facts[:1] if is_chosen or len(facts) == 1 else facts[1:]
+
+
+def _labels(given: list[str], tags: list[str]) -> list[tuple[str, ...]]:
+    separated = labelling.separated(tags)
+    labels = [label or separated[tag] for label, tag in zip(given, tags, strict=True)]
+    names = labelling.in_one_spelling(labels)
+    return [names[label] for label in labels]
+
+
+def _track(listed: Track, facts: Facts, tags: Facts, genres: tuple[str, ...], artists: tuple[str, ...]) -> Track:
+    path, title, cue, sample_key = listed.path, listed.title or tags.title, None, listed.sample_key
+    if facts.cue_path:
+        path, title = listed.path[: listed.path.rfind("/") + 1] + facts.cue_path, tags.title
+        cue = CuePart(listed.path, facts.from_s)
+        sample_key = f"{facts.cue_path[-4:]}{facts.digest}"  # so that an album is not all in a sample or all out
+    start_s, duration_s = _excerpt(listed, facts)
+    return Track(
+        path,
+        genres[0],
+        artists[0],
+        listed.album or tags.album,
+        title,
+        start_s,
+        duration_s,
+        facts.digest,
+        sample_key,
+        other_genres=genres[1:],
+        other_artists=artists[1:],
+        length_s=facts.length_s,
+        replaygain_db=facts.replaygain_db,
+        cue=cue,
+        decoder=facts.decoder,
+        problem=facts.problem,
+    )
+
+
+def _excerpt(listed: Track, facts: Facts) -> tuple[float | None, float]:
+    """Return the start and duration. Where the music is only part of the file, they say so, and the key differs."""
+    if listed.start_s is not None or facts.music_from_s is None or facts.music_to_s is None:
+        return listed.start_s, listed.duration_s
+    if not facts.cue_path and facts.length_s + LONGEST_PADDING_S <= listed.duration_s:  # all of it is used
+        return None, listed.duration_s
+    music_s = max(facts.music_to_s - facts.music_from_s, 0)
+    duration_s = min(listed.duration_s, music_s)
+    return facts.music_from_s + (music_s - duration_s) / 2, duration_s
