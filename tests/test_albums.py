@@ -117,6 +117,34 @@ def test_a_cue_sheet_in_a_tag_and_tracks_csv_beside_one(tmp_path):
     assert [(track.path, track.start_s) for track in listed(tmp_path)] == [("disc.flac", 1)]
 
 
+def test_a_sheet_belongs_to_one_file_and_not_to_a_song_of_the_same_name(tmp_path):
+    for folder, named in (("two", "disc.flac"), ("ripped", "disc.wav")):
+        save_flac(tmp_path / folder / "disc.flac", tune(0, 2))
+        save_mp3(tmp_path / folder / "disc.mp3", tune(0, 2))
+        (tmp_path / folder / "disc.cue").write_text(cue_sheet(named, {"A": 0, "B": 1}))
+    save_flac(tmp_path / "split/Live.flac", tune(0, 2))
+    (tmp_path / "split/Live.cue").write_text(cue_sheet("Live.wav", {"A": 0, "B": 1, "C": 200}))
+    tracks = [
+        f"{folder}/disc.{end}" for folder in ("ripped", "two") for end in ("cue/track0001", "cue/track0002", "mp3")
+    ]
+    assert sorted(track.path for track in listed(tmp_path)) == sorted([*tracks, "split/Live.flac"])
+
+
+def test_a_sheets_placeholders_hide_no_tags(tmp_path):
+    save_flac(tmp_path / "a.flac", tune(0, 2), tags={"artist": "Trio", "album": "Real"})
+    text = cue_sheet("a.flac", {"A": 0, "B": 1}).replace("Band D", "Unknown Artist").replace("Live", "Unknown Title")
+    (tmp_path / "a.cue").write_text(text)
+    assert {(track.artist, track.album) for track in listed(tmp_path)} == {("Trio", "Real")}
+
+
+@pytest.mark.parametrize("slope", [1, 2])
+def test_pink_and_brown_noise_are_gaps_too(tmp_path, slope):
+    spectrum = np.fft.rfft(hiss(70, 0))
+    noise = np.fft.irfft(spectrum / np.maximum(np.arange(len(spectrum)), 70 * 5) ** (slope / 2))  # from 5 Hz
+    save_flac(tmp_path / "a.flac", np.concatenate([2 * tune(0, 40), 0.005 * noise / noise.std(), 2 * tune(1, 10)]))
+    assert listed(tmp_path)[0].start_s == pytest.approx(5, abs=1)
+
+
 @pytest.mark.parametrize("gap_dbfs", [-200, -60, -42])
 @pytest.mark.parametrize("kind", ["flac", "mp3", "cue"])
 def test_the_excerpt_is_from_the_song_and_not_the_gap_after_it(tmp_path, gap_dbfs, kind):
@@ -176,8 +204,8 @@ def albums(tmp_path_factory):
     folder = tmp_path_factory.mktemp("albums")
     for at, (path, artist, album, genre) in enumerate(
         [
-            ("Ann/Night/CD1/1", "Ann", "Night", "Jazz"),
-            ("Ann/Night/CD2/2", "Ann", "Night", "Jazz"),
+            ("Ann/Night/Night (Disc 1)/1", "Ann", "Night", "Jazz"),
+            ("Ann/Night/Night (Disc 2)/2", "Ann", "Night", "Jazz"),
             ("Ann/Hits/3", "Ann", "Hits", "Pop;Jazz"),
             ("Bob/Hits/4", "Bob", "Hits", "Pop"),
             ("Bob/Hits/5", "Bob;Ann", "Hits", "Pop"),
@@ -202,6 +230,7 @@ def test_an_album_or_a_folder_as_the_seed_whether_or_not_it_is_in_the_sample(alb
     assert seeds_of(corpus, "summer") == seeds_of(corpus, "Sampler/") == ["6", "7"]
     assert seeds_of(corpus, "album:bob hits") == seeds_of(corpus, "Bob") == ["4", "5"]
     assert [seeds_of(corpus, f"Sampler/{title}.flac") for title in "67"] == [["6"], ["7"]]
+    assert seeds_of(corpus, "cy sampler") == ["6", "7"]
     with pytest.raises(SonemapError, match=r"(?s)matches 2 albums.*Ann/Hits/.*Bob/Hits/"):
         seeds_of(corpus, "hits")
     with pytest.raises(SonemapError, match="was skipped: silent"):
@@ -215,11 +244,19 @@ def test_a_folder_from_elsewhere_as_the_seed(albums, tmp_path):
     )
 
 
+def test_a_cue_sheet_from_elsewhere_as_the_seed(albums, tmp_path):
+    save_flac(tmp_path / "disc.flac", tune(20, 14))
+    save_flac(tmp_path / "other.flac", tune(21))
+    (tmp_path / "disc.cue").write_text(cue_sheet("disc.flac", {"A": 0, "B": 7}))
+    assert seeds_of(open_corpus(albums), tmp_path / "disc.cue") == ["A", "B"]
+
+
 def test_each_artist_and_genre_counts_and_the_first_genre_colours(albums):
     corpus = open_corpus(albums)
     assert corpus.genres[corpus.paths.index("Ann/Hits/3.flac")] == "Pop"
     assert sorted(titles(make_playlist(corpus, "Sampler", 80, exclude_artists="ann"))) == ["4"]
     assert sorted(titles(make_playlist(corpus, "Sampler", 80, exclude_genres="jazz"))) == ["4", "5"]
+    assert sorted(titles(make_playlist(corpus, "Sampler/6.flac", 80, exclude_genres="Pop/Jazz"))) == ["7"]
     capped = make_playlist(corpus, "Bob/Hits/5.flac", 80, per_artist=1, with_seeds=True)
     assert sorted(titles(capped)) == ["5", "6", "7"]
 

@@ -150,6 +150,17 @@ def test_a_list_piped_into_mpc_add(sonemap, music, home, options):
         assert mpc("playlist", "--format", "%file%").splitlines() == paths[1:]
 
 
+@pytest.mark.parametrize(("player", "cause"), [("mpd", "MPD needs a .cue file"), ("vlc", "only from an M3U file")])
+def test_tracks_that_a_player_cannot_open_are_left_out_and_named(sonemap, tmp_path, player, cause):
+    for number in (0, 1):
+        save_flac(tmp_path / f"{number}.flac", tune(number))
+    save_flac(tmp_path / "disc.flac", np.concatenate([tune(2), tune(3)]))
+    (tmp_path / "disc.cue").write_text(cue_sheet("disc.wav", {"A": 0, "B": 7}))
+    result = sonemap("playlist", tmp_path, "--seed", "0.flac", "--relative", "--out", "-", "--player", player)
+    assert result.stdout == "1.flac\n"
+    assert re.search(f"Left out disc.flac: .*{cause}", result.stderr)
+
+
 @pytest.mark.parametrize(
     ("prefix", "player", "location"),
     [

@@ -74,6 +74,15 @@ def test_a_genre_is_a_number_only_if_it_is_nothing_else(tmp_path, written, shown
     assert labels(path) == {"genre": shown}
 
 
+def test_a_users_own_frames_hide_no_label_but_may_list_the_artists(tmp_path):
+    add_id3v2(path := save_mp3(tmp_path / "a.mp3", tune(0, 1), **BARE), 3, TPE1="Ann & Bob", TIT2="Real")
+    for name, artist in (("Author", "Ann & Bob"), ("Title", "Ann & Bob"), ("ARTISTS", "Ann; Bob")):
+        tag = id3.ID3(path)
+        tag.add(id3.TXXX(desc=name, text="Ann/Bob"))
+        tag.save()
+        assert labels(path) == {"artist": artist, "title": "Real"}
+
+
 def test_id3v2_2(tmp_path):
     path = save_mp3(tmp_path / "a.mp3", tune(0, 1), **BARE)
     frames = b"TT2\0\0\4\0\xc9t\xe9" + b"TCO\0\0\4\0" + b"80s"
@@ -128,6 +137,7 @@ def test_replaygain_in_each_of_its_forms(tmp_path):
     assert gain("ogg", "opus", R128_TRACK_GAIN="-2560") == -5  # 10 dB down to -23 LUFS is 5 dB down to -18
     assert gain("ipod", "aac", **{"----:com.apple.iTunes:replaygain_track_gain": mp4.MP4FreeForm(b"-2.5 dB")}) == -2.5
     assert gain("mp3", "libmp3lame", TXXX=id3.TXXX(desc="REPLAYGAIN_TRACK_GAIN", text="-1.5 dB")) == -1.5
+    assert gain("mp3", "libmp3lame", RVA2=id3.RVA2(desc="track", channel=1, gain=-3.5, peak=0.9)) == -3.5
     add_apev2(path := save_mp3(tmp_path / "b.mp3", tune(0, 1)), REPLAYGAIN_TRACK_GAIN="+4.000000 dB")
     assert tags.replaygain_db(tags.read_tags(path)) == 4
 

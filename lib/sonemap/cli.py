@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 import sys
 import warnings
 from collections.abc import Callable
@@ -209,6 +210,7 @@ def playlist(
     corpus: str, level: float, out: Path | None, player: str | None, relative: bool, prefix: str | None, **options: Any
 ) -> None:
     """List songs that sound like a seed at the level at which you will listen."""
+    from sonemap.corpus.track import printable
     from sonemap.playlists import export, players, recommend, recommender
     from sonemap.playlists.request import Request, look_up
 
@@ -220,30 +222,34 @@ def playlist(
     source = {name: options.pop(name) for name in ("features", "genre_from_folders", "sample", "jobs")}
     request = Request(level_db_spl=level, **options)
     opened = sonemap.open_corpus(corpus, needs=[], **source)
-    named = look_up(request, opened)
+    named, obstacles = look_up(request, opened), dict[str, str]()
+    playing = player or ("mpd" if out == PIPE else "vlc")
     if is_played:
         opened.require_audio("a playlist to play, unlike a .csv,")
+        tracks = itertools.chain(opened.tracks, *named.seeds, named.end)
+        obstacles = {t.path: cause for t in tracks if (cause := players.obstacle(t, playing, piped=out == PIPE))}
     if opened.has_audio:
         opened = opened.prepare(recommender.needs(level, request.method))
-    songs = recommend.songs_for(request, named, opened)
+    songs = recommend.songs_for(request, named._replace(excluded=named.excluded.union(obstacles)), opened)
+    songs = [song for song in songs if song.track.path not in obstacles]
 
-    notes = [export.summary(songs, request)]
+    notes = [*(f"Left out {cause}" for cause in dict.fromkeys(obstacles.values())), export.summary(songs, request)]
     if out is None:
         export.print_playlist(songs)
     elif not is_played:
         export.write_table(songs, out)
     elif out == PIPE:
         library = players.Library(opened.root, prefix, opened.root if relative else None)
-        export.print_locations(songs, library, player or "mpd")
+        export.print_locations(songs, library, playing)
     else:
         start = opened.root if player == "mpd" else out.parent.resolve()
         library = players.Library(opened.root, prefix, start if relative else None)
-        export.write_m3u(songs, library, player or "vlc", out)
+        export.write_m3u(songs, library, playing, out)
         if not player and (others := export.other_players(songs, library)):
             notes.append(f"Some entries are as VLC reads them. Add --player for {' or '.join(others)}.")
     _report(opened)
     for note in filter(None, notes):
-        click.echo(note, err=True)
+        click.echo(printable(note), err=True)
 
 
 @cli.command()

@@ -22,7 +22,7 @@ Analysed = tuple[list[np.ndarray], list[str]]  # each feature's values, and what
 
 class FileToRead(NamedTuple):
     stamp: str
-    cue_sheets: Mapping[str, str]  # the stamp of each in its folder, by name
+    cue_stamp: str  # for the cue sheets in its folder, if there are any
 
 
 def identify(
@@ -74,7 +74,7 @@ def analyse(
 def read_file(path: Path, file: FileToRead) -> list[Facts]:
     from sonemap.corpus.survey import survey
 
-    return survey(path, file.stamp, file.cue_sheets)
+    return survey(path, file.stamp, file.cue_stamp)
 
 
 def analyse_track(path: Path, track: Track, features: Sequence[Feature]) -> Analysed:

@@ -85,6 +85,10 @@ def is_audio(path: str) -> bool:
     return path.lower().endswith(AUDIO_SUFFIXES)
 
 
+def is_cue_sheet(path: str) -> bool:
+    return path[-4:].lower() == ".cue"
+
+
 def labels_file(paths: Collection[str]) -> str | None:
     return next((path for path in paths if path.lower() == "tracks.csv"), None)
 

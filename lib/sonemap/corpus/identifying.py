@@ -1,12 +1,12 @@
 """From a list of files to their tracks, each with its digest, labels and excerpt."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
 from sonemap.corpus import analysis, labelling
 from sonemap.corpus.collection import Corpus
+from sonemap.corpus.folder import is_audio, is_cue_sheet
 from sonemap.corpus.store import Facts
 from sonemap.corpus.track import CuePart, Track
 from sonemap.io import EXCERPT_S
@@ -32,17 +32,17 @@ def identified(corpus: Corpus, stamps: Mapping[str, str], use_tags: bool) -> Cor
 
 def _to_read(paths: list[str], stamps: Mapping[str, str]) -> dict[str, analysis.FileToRead]:
     """A file's stamp takes in the cue sheets beside it, so that it is read again when one comes, goes or changes."""
-    sheets: dict[str, dict[str, str]] = defaultdict(dict)
-    for path in stamps:
-        if path[-4:].lower() == ".cue":
-            folder, _, name = path.rpartition("/")
-            sheets[folder][name] = stamps[path]
-    marks = {folder: f" {zlib.crc32(ascii(sorted(beside.items())).encode())}" for folder, beside in sheets.items()}
-    folders = {path: path.rpartition("/")[0] for path in paths}
-    return {
-        path: analysis.FileToRead(stamps[path] + marks.get(folder, ""), sheets[folder])
-        for path, folder in folders.items()
-    }
+    with_sheets: dict[str, list[str]] = {_folder(path): [] for path in stamps if is_cue_sheet(path)}
+    for path in sorted(stamps) if with_sheets else ():  # which file a sheet means also depends on the others' names
+        if _folder(path) in with_sheets and (is_cue_sheet(path) or is_audio(path)):
+            with_sheets[_folder(path)].append(path.rpartition("/")[2] + (stamps[path] if is_cue_sheet(path) else ""))
+    marks = {folder: f" {zlib.crc32(ascii(files).encode())}" for folder, files in with_sheets.items()}
+    cue_stamps = {path: marks.get(_folder(path), "") for path in paths}
+    return {path: analysis.FileToRead(stamps[path] + mark, mark) for path, mark in cue_stamps.items()}
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def _tracks_in(listed: Track, facts: list[Facts]) -> list[Facts]:
@@ -62,7 +62,7 @@ def _track(listed: Track, facts: Facts, tags: Facts, genres: tuple[str, ...], ar
     path, title, cue, sample_key = listed.path, listed.title or tags.title, None, listed.sample_key
     if facts.cue_path:
         path, title = listed.path[: listed.path.rfind("/") + 1] + facts.cue_path, tags.title
-        cue = CuePart(listed.path, facts.from_s)
+        cue = CuePart(listed.path, facts.from_s, bool(facts.cue_is_exact))
         sample_key = f"{facts.cue_path[-4:]}{facts.digest}"  # so that an album is not all in a sample or all out
     start_s, duration_s = _excerpt(listed, facts)
     return Track(

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from sonemap.io import SEPARATOR
 
 _BETWEEN_NAMES = re.compile(r";| / |\\\\| (?:feat\.?|ft\.|featuring) ", re.IGNORECASE)
+_GUEST_IN_BRACKETS = re.compile(r"[(\[]((?:feat\.?|ft\.|featuring) [^)\]]*)[)\]]", re.IGNORECASE)
 
 
 def separated(tags: Iterable[str]) -> dict[str, str]:
@@ -16,13 +17,22 @@ def separated(tags: Iterable[str]) -> dict[str, str]:
     >>> list(separated(["AC/DC", "Ann/Bob", "Bob feat. Cy"]).values())
     ['AC/DC', 'Ann; Bob', 'Bob; Cy']
     """
-    names = {tag: [name.strip() for name in _BETWEEN_NAMES.split(tag)] for tag in dict.fromkeys(tags)}
+    names = {tag: names_in_tag(tag) for tag in dict.fromkeys(tags)}
     alone = {name.casefold() for listed in names.values() for name in listed if name}
 
     def parts(name: str) -> list[str]:
         return [name] if alone.isdisjoint(name.casefold().split("/")) else name.split("/")
 
     return {tag: SEPARATOR.join(part for name in listed for part in parts(name)) for tag, listed in names.items()}
+
+
+def names_in_tag(tag: str) -> list[str]:
+    """Return the names that a tag clearly divides.
+
+    >>> names_in_tag("Ann (feat. Bob) / Cy")
+    ['Ann', 'Bob', 'Cy']
+    """
+    return [name.strip() for name in _BETWEEN_NAMES.split(_GUEST_IN_BRACKETS.sub(r"\1", tag))]
 
 
 def in_one_spelling(labels: Iterable[str]) -> dict[str, tuple[str, ...]]:

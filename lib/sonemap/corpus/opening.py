@@ -97,20 +97,22 @@ def open_corpus(
 
 
 def open_outside(path: Path) -> list[Track]:
-    """Return the tracks of an audio file or a folder that is no part of a corpus, each with its absolute path."""
+    """Return the tracks of an audio file, a cue sheet or a folder outside any corpus, with absolute paths."""
     path = path.absolute()
-    root = path if path.is_dir() else path.parent
+    root, is_sheet = path if path.is_dir() else path.parent, folder.is_cue_sheet(path.name)
     if path.is_dir():
         stamps, _ = folder.walk(path)
     else:
-        stamps = {file.name: folder.stamp(file, file.stat()) for file in [path, *root.glob("*.[cC][uU][eE]")]}
-    files = list(filter(folder.is_audio, stamps)) if path.is_dir() else [path.name]
+        beside = [file for file in root.iterdir() if folder.is_cue_sheet(file.name) or folder.is_audio(file.name)]
+        stamps = {file.name: folder.stamp(file, file.stat()) for file in [path, *beside] if file.is_file()}
+    files = list(filter(folder.is_audio, stamps)) if path.is_dir() or is_sheet else [path.name]
     alone = identified(Corpus(path.name, root, list(map(Track, files)), "tags"), stamps, use_tags=True)
-    if not alone.tracks:
+    tracks = [track for track in alone.tracks if not is_sheet or track.path.startswith(f"{path.name}/")]
+    if not tracks:
         raise SonemapError(f"{path}: {alone.skipped.get(path.name, 'holds no usable audio')}")
     return [
         replace(track, path=str(root / track.path), cue=track.cue and track.cue._replace(file=str(root / track.file)))
-        for track in alone.tracks
+        for track in tracks
     ]
 
 

@@ -40,7 +40,7 @@ _MIGRATIONS = [
         """CREATE TABLE facts (
             path BLOB, place INTEGER, stamp TEXT, digest TEXT, error TEXT, genre TEXT, artist TEXT, album TEXT,
             title TEXT, replaygain_db REAL, from_s REAL, length_s REAL, music_from_s REAL, music_to_s REAL,
-            decoder INTEGER, problem BLOB, cue_path BLOB, PRIMARY KEY (path, place)
+            decoder INTEGER, cue_is_exact INTEGER, problem BLOB, cue_path BLOB, PRIMARY KEY (path, place)
         ) WITHOUT ROWID""",
         "DELETE FROM notes WHERE usable AND note LIKE '%cut short%'",
         # The profile's first three levels, of 631 bytes each, are now among the quiet ones.
@@ -66,6 +66,7 @@ class Facts(NamedTuple):
     music_from_s: float | None = None  # these two only if the music is not simply all of the file
     music_to_s: float | None = None
     decoder: int = 1
+    cue_is_exact: bool = False
     problem: str = ""
     cue_path: str = ""  # from the file's folder
 

@@ -1,36 +1,39 @@
 """Finding out what a file holds: its tracks, their tags and lengths, and where their music is."""
 
 import hashlib
-import unicodedata
-from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
-from sonemap.corpus.folder import is_audio, stamp
+from sonemap.corpus.cue_albums import CueAlbum, cue_albums
+from sonemap.corpus.folder import stamp
 from sonemap.corpus.store import Facts
 from sonemap.errors import SonemapError
 from sonemap.io import cue, gaps, stream, tags
 
-SURROUND_DECODER = 2  # the version of `audio.decode` since which silent channels do not count
+DECODER = 2  # the version of `audio.decode` since which silent channels and trailing tags do not count
 
 
-def survey(path: Path, file_stamp: str, cue_sheets: Mapping[str, str]) -> list[Facts]:
+def survey(path: Path, file_stamp: str, cue_stamp: str) -> list[Facts]:
     """Return the facts of a whole file, then of each track that a cue sheet gives it.
 
-    `cue_sheets` has the stamp of each sheet in the file's folder, by name.
+    `cue_stamp` stands for the cue sheets in the file's folder, and is empty if there are none.
     """
     with stream.opened(path) as (_, first):
-        decoder = SURROUND_DECODER if first.codec_context.layout.nb_channels > 2 else 1
+        is_surround = first.codec_context.layout.nb_channels > 2
     problems: list[str] = []
     length, own_tags = stream.measure(path, problems), tags.read_tags(path)
-    sheet, listed = _cue_tracks(path, own_tags, cue_sheets)
-    if len(listed) == 1:  # a sheet for an album that is already split only fills in tags
-        own_tags, listed = listed[0].tags | own_tags, []
+    album = cue_albums(path.parent, cue_stamp).get(path.name) if cue_stamp else None
+    if album and not album.tracks:
+        problems.append(f"no track can be read from {album.sheet}")
+    if not album or not album.tracks:
+        album = CueAlbum(path.name, cue.parse_cue_sheet(own_tags.get("cuesheet", [""])[0]))
     try:
-        spans = _spans(listed, length.seconds)
+        spans = _spans(album, length.seconds)
     except SonemapError as error:
-        problems.append(f"taken as one track, since in {sheet} {error}")
-        listed, spans = [], []
+        problems.append(f"taken as one track, since in {album.sheet} {error}")
+        spans = []
+    if len(album.tracks) == 1:  # a sheet for an album that is already split only fills in tags
+        own_tags, spans = album.tracks[0].tags | own_tags, []
     music = gaps.music_beside_gaps(path, [(0, length.seconds), *spans])
 
     def facts(track_tags: tags.Tags, span: gaps.Span, music: gaps.Span | None) -> Facts:
@@ -38,23 +41,24 @@ def survey(path: Path, file_stamp: str, cue_sheets: Mapping[str, str]) -> list[F
         return Facts(
             file_stamp,
             digest(path),
-            **tags.labels(track_tags),
+            **tags.labels(track_tags),  # type: ignore[arg-type]
             replaygain_db=tags.replaygain_db(track_tags),
             from_s=span[0],
             length_s=max(span[1] - span[0], 0),
             music_from_s=music_from_s,
             music_to_s=music_to_s,
-            decoder=decoder,
+            decoder=DECODER if is_surround or length.has_trailing_tag else 1,
             problem="; ".join(dict.fromkeys(problems)),
         )
 
     whole = (0.0, length.seconds)
-    found = [facts(own_tags, whole, music[0] or (whole if length.padded else None))]
+    found = [facts(own_tags, whole, music[0] or (whole if length.is_gapless else None))]
     shared = {name: values for name, values in own_tags.items() if name != "title"}
-    for track, span, stretch in zip(listed, spans, music[1:], strict=True):
-        inherited = {name: values for name, values in shared.items() if name != "artists" or "artist" not in track.tags}
-        track_tags = {"title": [f"Track {track.number}"]} | inherited | track.tags
-        found.append(facts(track_tags, span, stretch or span)._replace(cue_path=f"{sheet}/track{track.number:04}"))
+    for track, span, stretch in zip(album.tracks, spans, music[1:], strict=False):
+        listed = tags.without_placeholders(track.tags)
+        inherited = {name: values for name, values in shared.items() if name != "artists" or "artist" not in listed}
+        one = facts({"title": [f"Track {track.number}"]} | inherited | listed, span, stretch or span)
+        found.append(one._replace(cue_is_exact=album.is_exact, cue_path=f"{album.sheet}/track{track.number:04}"))
     return found
 
 
@@ -69,47 +73,11 @@ def _digest(path: Path, _stamp: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _cue_tracks(path: Path, own_tags: tags.Tags, cue_sheets: Mapping[str, str]) -> tuple[str, list[cue.CueTrack]]:
-    """Return the name of the sheet that describes a file, and the file's tracks in it.
-
-    A sheet often names the WAV that was ripped, and not what it was encoded to or renamed.
-    """
-    sheets = {name: _read(path.parent / name, sheet_stamp) for name, sheet_stamp in cue_sheets.items()}
-    for plain in (_name, _stem):
-        for name, tracks in sheets.items():
-            if listed := [track for track in tracks if plain(track.file) == plain(path.name)]:
-                return name, listed
-    for name, tracks in sheets.items():
-        files = {track.file for track in tracks}
-        is_orphan = len(files) == 1 and not (path.parent / PureWindowsPath(*files).name).exists()
-        if is_orphan and (_stem(name) in (_stem(path.name), _name(path.name)) or _is_alone(path)):
-            return name, tracks
-    return path.name, cue.parse_cue_sheet(own_tags.get("cuesheet", [""])[0])
-
-
-def _name(file: str) -> str:
-    return unicodedata.normalize("NFC", file.replace("\\", "/").rpartition("/")[2]).casefold()
-
-
-def _stem(file: str) -> str:
-    return _name(file).rpartition(".")[0]
-
-
-def _is_alone(path: Path) -> bool:
-    return not any(is_audio(other.name) and other != path for other in path.parent.glob("[!.]*"))
-
-
-@lru_cache(maxsize=4096)
-def _read(sheet: Path, _stamp: str) -> list[cue.CueTrack]:
-    try:
-        return cue.read_cue_sheet(sheet)
-    except OSError as error:
-        raise OSError(error.errno, f"{sheet.name}: {error.strerror}") from None
-
-
-def _spans(tracks: Sequence[cue.CueTrack], length_s: float) -> list[gaps.Span]:
+def _spans(album: CueAlbum, length_s: float) -> list[gaps.Span]:
     """Each track runs to the start of the next, as a player has it."""
-    starts = [track.start_s for track in tracks]
+    starts = [track.start_s for track in album.tracks]
     if starts != sorted(set(starts)):
         raise SonemapError("the tracks' times are not in order")
+    if starts and starts[-1] >= length_s and not album.is_exact:  # perhaps a song with the name of its album
+        raise SonemapError("the tracks run past the end of this file")
     return [(start, min(end, length_s)) for start, end in zip(starts, [*starts[1:], length_s], strict=False)]

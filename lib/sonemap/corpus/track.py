@@ -15,6 +15,7 @@ class CuePart(NamedTuple):
 
     file: str
     from_s: float
+    is_exact: bool = True  # its sheet is a file that names the audio byte for byte
 
 
 @dataclass(frozen=True)

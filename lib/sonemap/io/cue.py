@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import chardet
 
 from sonemap.errors import SonemapError
 
 FRAMES_PER_S = 75
-MAX_BYTES = 1 << 20
+WESTERN_ODDS = 1.3  # a few names say little about their code page, and this one is the commonest
 _ENCODINGS = "utf-8 utf-8-sig utf-16 cp1250 cp1251 cp1252 cp932 cp949 gb18030 big5".split()  # noqa: SIM905
 _KEYWORDS = re.compile(rb'\b(TRACK|INDEX|FLAGS|ISRC) [ -~]*|\b(REM|PERFORMER|TITLE|FILE|WAVE)\b|"')
 _LINE = re.compile(r"\s*(?:REM\s+)?(\w+)\s+(.*)", re.IGNORECASE)
@@ -32,13 +31,14 @@ class CueTrack:
         return 60 * minutes + seconds + frames / FRAMES_PER_S
 
 
-def read_cue_sheet(path: Path) -> list[CueTrack]:
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES)
+def read_cue_sheet(content: bytes) -> list[CueTrack]:
     # The keywords are English in any language, so only the names can tell the encoding.
     names = b" ".join(_KEYWORDS.sub(b" ", content).split())
-    encoding = chardet.detect(names, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    return parse_cue_sheet(content.decode(encoding, "replace"))
+    guesses = chardet.detect_all(names, include_encodings=_ENCODINGS, ignore_threshold=True)
+    best = max(
+        guesses, key=lambda guess: guess["confidence"] * (WESTERN_ODDS if guess["encoding"] == "Windows-1252" else 1)
+    )
+    return parse_cue_sheet(content.decode(best["encoding"] or "utf-8", "replace"))
 
 
 def parse_cue_sheet(text: str) -> list[CueTrack]:

@@ -44,7 +44,7 @@ def _might_be_a_gap(path: Path, middle_s: float) -> bool:
                 levels = _levels_dbfs(_first_second(container.decode(first)))
             except (av.FFmpegError, OSError):
                 return True
-            if not len(levels) or _is_gap(levels, LOUD_DBFS):
+            if not levels.size or _is_gap(levels, LOUD_DBFS):
                 return True
     return False
 
@@ -59,35 +59,41 @@ def _first_second(decoded: Iterable[Any]) -> Iterable[Any]:
 
 
 def _levels_dbfs(decoded: Iterable[Any]) -> np.ndarray:
-    """Return the level of each whole block, over all channels."""
-    powers, left = [np.zeros(0)], np.zeros(0, np.float32)
+    """Return two levels for each whole block, shape (2, n_blocks): of the samples, and of their differences.
+
+    The second leaves out rumble, which would make even hiss look unsteady.
+    """
+    powers, left = [np.zeros((2, 0))], np.zeros((2, 0), np.float32)
     for samples, rate in audio.channels(decoded):
         size = round(BLOCK_S * rate) * samples.shape[1]
-        left = np.concatenate([left, samples.ravel()])
-        blocks = frames(left, size, size)
         with np.errstate(invalid="ignore", over="ignore"):  # such samples are refused when they are analysed
+            changes = np.diff(samples, axis=0, prepend=samples[:1])
+            left = np.hstack([left, [samples.ravel(), changes.ravel()]])
+            blocks = frames(left, size, size)
             powers.append(np.vecdot(blocks, blocks) / size)
-        left = left[blocks.size :]
-    return 10 * np.log10(np.nan_to_num(np.concatenate(powers)) + 1e-12)
+        left = left[:, blocks[0].size :]
+    return 10 * np.log10(np.nan_to_num(np.hstack(powers)) + 1e-12)
 
 
 def _is_gap(levels: np.ndarray, loud_dbfs: float) -> np.ndarray:
-    """Judge each row of levels. Percentiles let a record's crackle pass."""
-    low, high = np.percentile(levels, [10, 90], axis=-1)
-    return (high < loud_dbfs - SILENCE_DB) | ((high < loud_dbfs - HISS_DB) & (high - low < STEADY_DB))
+    """Judge stretches of both levels, which run along the last axis. Percentiles let a record's crackle pass."""
+    (_, least_change), (level, most_change) = np.percentile(levels, [10, 90], axis=-1)
+    is_steady = most_change - least_change < STEADY_DB
+    return (level < loud_dbfs - SILENCE_DB) | ((level < loud_dbfs - HISS_DB) & is_steady)
 
 
 def _music(levels: np.ndarray, track: Span) -> Span | None:
     first, last = (round(time_s / BLOCK_S) for time_s in track)
-    levels, second = levels[first:last], round(1 / BLOCK_S)
-    if len(levels) <= EXCERPT_S * second:
+    levels, second = levels[:, first:last], round(1 / BLOCK_S)
+    n_blocks = levels.shape[1]
+    if n_blocks <= EXCERPT_S * second:
         return None
-    loud_dbfs = np.sort(levels)[-3 * second]
-    in_gap = np.zeros(len(levels), bool)
+    loud_dbfs = np.sort(levels[0])[-3 * second]
+    in_gap = np.zeros(n_blocks, bool)
     hop = second // 4
     for start in hop * np.flatnonzero(_is_gap(frames(levels, SHORTEST_GAP_S * second, hop), loud_dbfs)):
         in_gap[start + second : start + (SHORTEST_GAP_S - 1) * second] = True  # either end may hold a little music
-    in_excerpt = np.abs(np.arange(len(levels)) - len(levels) / 2) < EXCERPT_S / 2 * second
+    in_excerpt = np.abs(np.arange(n_blocks) - n_blocks / 2) < EXCERPT_S / 2 * second
     if np.count_nonzero(in_gap & in_excerpt) <= TOLERATED_S * second:
         return None
     stretches = np.flatnonzero(np.diff(in_gap, prepend=True, append=True)).reshape(-1, 2)

@@ -34,7 +34,8 @@ _RUN_IN_S = 1.0  # decoded and dropped before an excerpt, so that the decoder ha
 
 class Length(NamedTuple):
     seconds: float
-    padded: bool  # the file holds more than its music: an encoder's padding, or a tag that could pass for packets
+    is_gapless: bool  # an MP3 whose padding is left out
+    has_trailing_tag: bool  # in a format in which it could pass for packets
 
 
 @contextmanager
@@ -78,13 +79,13 @@ def measure(path: Path, problems: list[str]) -> Length:
             promised_s = 0  # there is no length header: that figure is a guess
         if form == "wav" and _came_from_a_pipe(audio):
             promised_s, ends_midway = 0, False
-        padded = padding_s > 0 or (form in ("mp3", "aac", "ogg") and audio.has_trailing_tag)
+        has_trailing_tag = form in ("mp3", "aac", "ac3", "eac3", "ogg") and audio.has_trailing_tag
     total_s = total_s or measure_by_decoding(path, problems)
     if total_s < promised_s - 0.5:
         problems.append(f"cut short: {total_s:.1f} s where its header says {promised_s:.1f} s")
     elif ends_midway:
         problems.append(f"cut short after {total_s:.1f} s")
-    return Length(total_s, padded)
+    return Length(total_s, padding_s > 0, has_trailing_tag)
 
 
 def measure_by_decoding(path: Path, problems: list[str]) -> float:

@@ -28,14 +28,16 @@ _CONTAINERS: dict[str, Any] = {
 }
 _OTHER_NAMES = {
     "genre": ("tcon", "©gen", "wm/genre"),
-    "artist": ("tpe1", "©art", "author"),
+    "artist": ("tpe1", "©art"),
     "albumartist": ("tpe2", "aart", "wm/albumartist", "album artist", "album_artist"),
     "album": ("talb", "©alb", "wm/albumtitle"),
     "title": ("tit2", "©nam"),
 }
 _NAMES = {other: name for name, others in _OTHER_NAMES.items() for other in others}
 # What rippers write when they do not know, and text that did not survive decoding.
-_NO_LABEL = re.compile(r"^(|\W?unknown\W?|unknown (artist|album|genre)|various artists)$|[\ufffd\ud800-\udfff]", re.I)
+_NO_LABEL = re.compile(
+    r"^(|\W?unknown\W?|unknown (artist|album|genre|title)|various artists)$|[\ufffd\ud800-\udfff]", re.I
+)
 R128_TO_REPLAYGAIN_DB = 5  # Opus aims at -23 LUFS, and ReplayGain at -18
 
 
@@ -44,6 +46,7 @@ def read_tags(path: Path) -> Tags:
     with stream.opened(path) as (container, first):
         own = _CONTAINERS.get(container.format.name.partition(",")[0])
         last_resort = {**first.metadata, **container.metadata}
+        last_resort.setdefault("artist", last_resort.get("author", ""))  # as AIFF calls it
     readers: list[Any] = [partial(id3.ID3, load_v1=False), apev2.APEv2, id3.ID3]
     found = []
     for reader in [own, *readers] if own else readers:
@@ -51,7 +54,12 @@ def read_tags(path: Path) -> Tags:
             tags = reader(file)
             found.append(dict(_texts(getattr(tags, "tags", tags))))
     found.append(dict(_texts({name: _as_latin_1(text) for name, text in last_resort.items()})))
-    return {name: values for tags in reversed(found) for name, values in tags.items()}
+    return {name: values for tags in reversed(found) for name, values in without_placeholders(tags).items()}
+
+
+def without_placeholders(tags: Tags) -> Tags:
+    """Drop what says nothing, such as "Unknown Artist", so that it hides no other tag."""
+    return {name: values for name, values in tags.items() if name not in LABELS or _known(values)}
 
 
 def labels(tags: Tags) -> dict[str, str]:
@@ -62,6 +70,8 @@ def labels(tags: Tags) -> dict[str, str]:
     """
     found = {name: _known(tags.get(name, [])) for name in LABELS}
     credited = _known(tags.get("artists", []))  # some taggers keep "A & B" as the artist, and list the two here
+    if credited != found["artist"] and len(credited) == 1:  # ID3v2.3 joins them with a slash
+        credited = credited[0].split("/")
     found["artist"] = credited if len(credited) > 1 else found["artist"] or _known(tags.get("albumartist", []))
     return {name: SEPARATOR.join(values) for name, values in found.items()}
 
@@ -85,14 +95,18 @@ def _texts(tags: Any) -> Iterator[tuple[str, list[str]]]:
     """Yield each tag that holds text, by its common name."""
     for key, value in tags.items():
         name = key.lower().rpartition(":")[2]  # a tag of the user's own is TXXX:name or ----:owner:name
-        if isinstance(value, id3.TCON):
+        if ":" in key and name in LABELS:
+            continue
+        if isinstance(value, id3.RVA2):
+            name, value = f"replaygain_{name or 'track'}_gain", f"{value.gain:.2f}"  # type: ignore[attr-defined]
+        elif isinstance(value, id3.TCON):
             value = value.genres
         elif isinstance(value, id3.TextFrame | apev2.APETextValue):
             value = list(value)
         values = value if isinstance(value, list) else [value]
         texts = [text for text in map(_text, values) if text.strip()]
         if texts:
-            yield _NAMES.get(name, name), texts
+            yield "artist" if key == "Author" and isinstance(tags, asf.ASFTags) else _NAMES.get(name, name), texts
 
 
 def _text(value: Any) -> str:

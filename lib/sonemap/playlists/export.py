@@ -45,6 +45,8 @@ def summary(songs: Sequence[Song], request: Request) -> str:
     if request.minutes is None:
         return f"Only {found} songs are left {rules}." if found < request.most_songs else ""
     is_short = lasts_s < 60 * request.minutes - request.slack_s and found < request.most_songs
+    if lasts_s > 60 * request.minutes + request.slack_s and not found:
+        return f"The seeds alone last {clock(lasts_s)}."
     return f"The playlist lasts {clock(lasts_s)}." + (f" No other song fits, {rules}." if is_short else "")
 
 

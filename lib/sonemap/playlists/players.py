@@ -44,12 +44,23 @@ class Library:
         return self.prefix.removesuffix(slash) + slash + path.replace("/", slash) if self.prefix else path
 
 
+def obstacle(track: Track, player: str, *, piped: bool = False) -> str:
+    """Return why a player cannot play a track from a list, or an empty string if it can."""
+    if player == "mpd" and re.search(r"[\r\n]", track.path):
+        return f"{track.path}: MPD cannot open a name with a line break in it"
+    if player == "mpd" and track.cue and not track.cue.is_exact:
+        return f"{track.file}: MPD needs a .cue file beside it, in UTF-8, whose FILE line is exactly this name"
+    if player == "vlc" and track.cue and piped:
+        return f"{track.file}: VLC plays a cue sheet's tracks only from an M3U file"
+    return ""
+
+
 def entry(track: Track, library: Library, player: str) -> list[str]:
     """Return the lines of an M3U file that follow a track's #EXTINF. The last is its location."""
     if player == "mpd":
         place = library.place(track.path)
         if re.search(r"[\r\n]", place):
-            raise SonemapError(f"MPD cannot open a name with a line break in it: rename {printable(track.path)}")
+            raise SonemapError(f"MPD cannot open {printable(place)}, which has a line break in it")
         return [_not_a_comment(place)]
     place = library.place(track.file)
     if player == "mpv" and track.cue and place.isprintable():

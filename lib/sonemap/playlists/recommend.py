@@ -169,5 +169,5 @@ def _as_played(chosen: Corpus, request: Request) -> np.ndarray:
         return np.full((len(chosen), 2), np.nan)
     gains_db = [track.replaygain_db if request.replaygain else 0 for track in chosen.tracks]
     if untagged := (gains_db if request.lists_seeds else gains_db[1:]).count(None):
-        warnings.warn(f"{untagged} of the songs have no ReplayGain tag, and are taken as they are", stacklevel=4)
+        warnings.warn(f"songs with no ReplayGain tag are taken as they are: {untagged} here", stacklevel=4)
     return loudness.as_played(chosen.load(DYNAMICS), request.level_db_spl, [gain or 0 for gain in gains_db])

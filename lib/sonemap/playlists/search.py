@@ -8,13 +8,17 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from sonemap.corpus.collection import Corpus
-from sonemap.corpus.labelling import names_in
+from sonemap.corpus.labelling import names_in_tag
 from sonemap.corpus.opening import open_outside
 from sonemap.corpus.track import Track, printable
 from sonemap.errors import SonemapError
 
 ALBUM = "album:"
-_DISC = re.compile(r"(^|/)(cd|dis[ck])\W*\d+[^/]*$", re.IGNORECASE)
+# Letters that have no accent to drop, and punctuation that people leave out or put in.
+PLAIN_LETTERS = {"ø": "o", "æ": "ae", "œ": "oe", "ß": "ss", "đ": "d", "ð": "d", "ł": "l", "þ": "th", "ı": "i"}
+PLAIN_LETTERS |= dict.fromkeys("'’‘.", "") | dict.fromkeys(',;:"“”()[]–', " ")
+_TO_PLAIN = str.maketrans(PLAIN_LETTERS)
+_DISC = re.compile(r"(^|/|\W+)(cd|dis[ck])\W*\d+[^/]*$", re.IGNORECASE)
 
 
 def find_tracks(corpus: Corpus, text: str) -> list[Track]:
@@ -69,15 +73,18 @@ def _by_title(tracks: Sequence[Track], text: str) -> list[Track]:
 
 def _by_album(tracks: Sequence[Track], text: str) -> list[Track]:
     """An album is the tracks of one name in one folder, or in its folders for each disc."""
-    words = _plain(text).split()
-    matches = [
-        track for track in tracks if words and track.album and _has_words(f"{track.artist} {track.album}", words)
-    ]
-    albums: dict[str, list[Track]] = {}
-    for track in [track for track in matches if _plain(track.album).split() == words] or matches:
-        folder = _DISC.sub("", track.file.rpartition("/")[0])
-        albums.setdefault(f"{folder or '.'}/  ({track.album})", []).append(track)
-    return _the_one(albums, text, "albums")
+    words, albums = _plain(text).split(), dict[str, list[Track]]()
+    for track in tracks:
+        if track.album:
+            folder = _DISC.sub("", track.file.rpartition("/")[0])
+            albums.setdefault(f"{folder or '.'}/  ({track.album})", []).append(track)
+    matches = {}
+    for place, members in albums.items():
+        artists = {artist for track in members for artist in track.every("artist")}
+        if words and _has_words(" ".join([members[0].album, *artists]), words):
+            matches[place] = members
+    exact = {place: members for place, members in matches.items() if _plain(members[0].album).split() == words}
+    return _the_one(exact or matches, text, "albums")
 
 
 def _the_one(matches: Mapping[str, list[Track]], text: str, kind: str) -> list[Track]:
@@ -97,11 +104,14 @@ def _has_words(text: str, words: Sequence[str]) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Drop letter case, accents, and the dash between artist and title."""
-    text = text.casefold().replace(" – ", " ").replace(" - ", " ").replace("’", "'")
-    if text.isascii():
-        return text
-    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    """Drop letter case, accents and punctuation.
+
+    >>> _plain("Røyksopp – Jimmy’s Café").split()
+    ['royksopp', 'jimmys', 'cafe']
+    """
+    if not text.isascii():
+        text = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+    return text.casefold().replace(" - ", " ").translate(_TO_PLAIN)
 
 
 def labelled(corpus: Corpus, label: str, names: Collection[str]) -> frozenset[str]:
@@ -110,8 +120,11 @@ def labelled(corpus: Corpus, label: str, names: Collection[str]) -> frozenset[st
         return frozenset()
     tracks = [*corpus.tracks, *corpus.set_aside]
     plain = {value: _plain(value) for value in {value for track in tracks for value in track.every(label) or [""]}}
-    wanted = {_plain(name) for several in names for name in names_in(several) or [""]}
-    if unknown := sorted(wanted - set(plain.values())):
+    known, wanted = set(plain.values()), set(map(_plain, map(str.strip, names)))
+    for tag in [name for name in names if _plain(name.strip()) not in known]:  # several, as a tag would join them
+        parts = [[name] if _plain(name) in known else name.split("/") for name in names_in_tag(tag)]
+        wanted = wanted - {_plain(tag.strip())} | {_plain(name) for part in parts for name in part}
+    if unknown := sorted(wanted - known):
         close = difflib.get_close_matches(unknown[0], plain, cutoff=0.4)
         raise SonemapError(
             f"no track has the {label} {unknown[0]!r}" + (f"; the closest are {', '.join(close)}" if close else "")
