@@ -8,10 +8,25 @@ import numpy as np
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#222222", "#F0E442")
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, YELLOW = PALETTE
 GREY, PALE = "#8C8C8C", "#D4D4D4"
-SHIFTS = {"stable": BLUE, "adjacent": GREY, "outlier": VERMILION}  # the paper's green and red look alike to many
-# Still figures draw shifts over or beside genres, so these stay clear of the palette. Most are Paul Tol's "muted" set.
+# Shifts are drawn over or beside genres, so these stay clear of the palette. Most are Paul Tol's "muted" set.
 ARROWS = {"stable": "#332288", "adjacent": "#6B6414", "outlier": "#882255"}
 CLUSTERS = ("#332288", "#44AA99", "#8C510A", "#AA4499", "#999933", "#CC6677", "#117733", "#556677")
+# What stands for each on a dark page, where it would not show.
+ON_DARK = {
+    BLACK: "#F2F2F2",
+    PALE: "#5A5A5A",
+    "#332288": "#A99BFF",
+    "#6B6414": "#CFC65A",
+    "#882255": "#FF8FA8",
+    "#8C510A": "#C98A3C",
+    "#117733": "#4CBB6C",
+    "#556677": "#93A6B8",
+}
+
+
+def themed(colour: str) -> str:
+    """Return a colour as CSS that suits a light page and a dark one."""
+    return f"light-dark({colour}, {ON_DARK[colour]})" if colour in ON_DARK else colour
 
 
 class GenreKey(NamedTuple):

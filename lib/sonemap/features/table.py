@@ -24,6 +24,17 @@ class FeatureSet:
     level_db_spl: float | None = None  # for a set that depends on the listening level
 
 
+# What each set describes, for a reader who has not met it.
+DESCRIPTIONS = {
+    "rp": "Rhythm Patterns, how strongly each of 24 bands pulses at each rate up to 10 Hz",
+    "ssd": "Statistical Spectrum Descriptors, the mean and spread of loudness in each of 24 bands",
+    "rh": "the Rhythm Histogram, how strong the pulse is at each rate, over all bands",
+    "marsyas": "timbre, beat and pitch, as the MARSYAS toolkit describes them",
+    "chroma": "the strength of each of the twelve notes",
+    "ascc": "the shape of the spectrum that a model of the ear hears",
+}
+
+
 def _cepstral(rows: np.ndarray) -> np.ndarray:
     return as_vectors(as_gaussians(rows))
 

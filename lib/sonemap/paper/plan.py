@@ -8,6 +8,7 @@ from sonemap.hearing import THRESHOLD
 from sonemap.paper import specifications, variants
 from sonemap.playlists.loudness import DYNAMICS
 from sonemap.playlists.profile import PROFILE, QUIET_PROFILE
+from sonemap.playlists.spectra import SPECTRA
 
 CONTROL_TRACKS = 500
 CHANGED_TRACKS = 32
@@ -20,8 +21,8 @@ MFCC_GAINS_DB = (0, -40)
 
 
 def core() -> list[Feature]:
-    """Return what every track gets: the three levels, the feature sets, and what playlists need."""
-    return [*map(ascc_gaussian, PAPER_LEVELS), *usual_features(), PROFILE, QUIET_PROFILE, DYNAMICS]
+    """Return what every track gets: the three levels, the feature sets, and what playlists and the explorer need."""
+    return [*map(ascc_gaussian, PAPER_LEVELS), *usual_features(), PROFILE, QUIET_PROFILE, DYNAMICS, SPECTRA]
 
 
 def on_samples() -> dict[int, list[Feature]]:

@@ -50,7 +50,14 @@ def run(
         first = sorted((notebook for notebook in notebooks if notebook not in last), key=lambda n: -n.effort)
         tasks = [partial(_execute, notebook, settings, stage) for notebook in first]
         if whole:
-            tasks.append(partial(_write_page, stage, "explorer.html", partial(explorer_page, corpus, results.folder)))
+            tasks.append(
+                partial(
+                    _write_page,
+                    stage,
+                    "explorer.html",
+                    partial(explorer_page, corpus, results.folder / "explorer.html"),
+                )
+            )
         _side_by_side(tasks, corpus.jobs or min(loky.cpu_count(), 4))
         for notebook in last:
             tables = _tables_so_far(results, stage, {n.path.stem: origins[n.path.stem] for n in first})

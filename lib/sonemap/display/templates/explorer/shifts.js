@@ -19,7 +19,7 @@ function arrowsBetween(source, target) {
   return [...arrows.values()];
 }
 
-/** Return the arrows, each with its kind: stable, adjacent, outlier or none. */
+/** Return the arrows, each with its kind: stable, adjacent, outlier or unclassed. */
 function dataShifts(source, target, { sourceRadius, targetRadius, cumulative, percent, stable, outlier }) {
   const arrows = arrowsBetween(source, target), byUnit = Map.groupBy(arrows, (arrow) => arrow.from);
   const size = (list) => list.reduce((sum, arrow) => sum + arrow.tracks.length, 0);
@@ -37,13 +37,13 @@ function dataShifts(source, target, { sourceRadius, targetRadius, cumulative, pe
     for (const arrow of own) {
       if (reaches(arrow, stable)) arrow.kind = "stable";
       else if (anchors.some((other) => near(target, arrow.to, other.to, targetRadius))) arrow.kind = "adjacent";
-      else arrow.kind = reaches(arrow, outlier) ? "outlier" : "none";
+      else arrow.kind = reaches(arrow, outlier) ? "outlier" : "unclassed";
     }
   }
   return arrows;
 }
 
-/** Pair the clusters greedily by confidence. Return the arrows, and each source cluster's partner. */
+/** Pair the clusters greedily by confidence. Return the arrows, and each source cluster's pair. */
 function clusterShifts(source, target, count) {
   const these = source.clusters[count - 1], those = target.clusters[count - 1], k = Math.max(...these) + 1;
   const counts = new Array(k * k).fill(0), sizes = new Array(k).fill(0), partners = new Array(k).fill(-1);
@@ -57,5 +57,12 @@ function clusterShifts(source, target, count) {
   }
   const arrows = arrowsBetween(source, target);
   for (const arrow of arrows) arrow.kind = partners[these[arrow.from]] === those[arrow.to] ? "stable" : "outlier";
-  return { arrows, partners };
+  const pairs = partners.map((partner, cluster) => ({
+    partner,
+    tracks: [...source.units.keys()].filter((track) => these[source.units[track]] === cluster),
+    partnerTracks: [...target.units.keys()].filter((track) => those[target.units[track]] === partner),
+    kept: counts[cluster * k + partner],
+    share: share(cluster * k + partner),
+  }));
+  return { arrows, pairs };
 }
