@@ -149,7 +149,7 @@ def test_the_pages_shifts_are_the_librarys_and_account_for_every_track(visit, em
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "used"), [("stable", "", 51), ("sourceRadius", "-1", 1), ("clusters", "20", 2)]
+    ("name", "text", "used"), [("stable", "", 51), ("sourceRadius", "-1", 1), ("clusters", "20", 5)]
 )
 def test_a_setting_that_makes_no_sense_gets_a_message(visit, emotify_page, name, text, used):
     page = visit(emotify_page, "#mode=cluster" if name == "clusters" else "")
@@ -188,9 +188,33 @@ def test_search_takes_keys_forgives_punctuation_and_sets_the_selection_aside(vis
     assert [panel.locator(".found").count() for panel in page.locator(".map").all()] == [1, 1]
     assert page.locator(".arrow").count() == 0
     page.keyboard.press("Tab")
-    expect(page.locator("#search")).not_to_be_focused()
+    expect(page.locator("#tracks .track")).to_be_focused()
     enter(page, "search", "")
     assert page.locator(".arrow").count() > 0
+
+
+def test_the_list_is_one_tab_stop_with_arrow_keys(visit, emotify_page):
+    page = visit(emotify_page)
+    page.click("#search")
+    for key in ("Tab", "ArrowDown", "ArrowDown", "Enter", "Tab", "Tab"):
+        page.keyboard.press(key)
+    assert page.evaluate("state.track") == 2
+    expect(page.locator("[name=left]")).to_be_focused()
+
+
+def test_holding_the_position_slider_at_its_end_skips_one_song_only(visit, album_page):
+    page = visit(album_page, "#view=listen")
+    choose(page, "third")
+    songs, box = listed(page, "#playlist"), page.locator("#position").bounding_box()
+    plays(page, songs[0])
+    page.mouse.move(box["x"] + 8, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for beyond in range(-6, 6):
+        page.mouse.move(box["x"] + box["width"] + beyond, box["y"] + box["height"] / 2)
+        page.wait_for_timeout(40)
+    assert page.evaluate("state.track") == songs[0]
+    page.mouse.up()
+    plays(page, songs[1])
 
 
 def test_both_maps_share_one_stated_scale(visit, emotify_page, emotify):
@@ -252,7 +276,8 @@ def test_reload_a_shared_address_and_back_bring_controls_and_pictures_together(v
     assert look() == listening
     visit(album_page)
     visit(emotify_page, "#left=nothing&level=55&stable=-1&selected=zzzz.0&seed=gone.mp3&view=x")
-    assert page.inner_text("#shifts") == "From RP to SSD: 1 selected track"
+    assert page.inner_text("#shifts") == "From RP to SSD: all 400 tracks"
+    assert "other tracks" in page.inner_text("#trouble")
 
 
 def test_a_playlist_plays_through_and_stays_as_it_is(visit, album_page):
@@ -332,7 +357,7 @@ def test_a_file_that_will_not_play_is_named_with_its_cause_and_the_list_goes_on(
     songs = listed(page, "#playlist")
     plays(page, songs[0])
     to_the_end(page)
-    page.wait_for_function(f"state.track === {songs[-1]} && player.error")
+    expect(page.locator("#trouble p")).to_have_count(2)
 
 
 def test_every_odd_file_plays_from_a_page_written_through_a_link(visit, odd_folder, sonemap, tmp_path):

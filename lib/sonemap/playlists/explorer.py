@@ -2,6 +2,7 @@
 
 import base64
 import os
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,7 @@ def explorer_page(corpus: Corpus, path: Path) -> str:
         "albums": [printable(track.album) for track in tracks],
         "genres": [printable(", ".join(track.every("genre"))) for track in tracks],
         "paths": [_address(track.path) for track in tracks],
+        "fingerprint": f"{zlib.crc32(ascii(corpus.paths).encode()):x}",
         "lengths": [track.length_s and round(track.length_s, 3) for track in tracks],
         "excerpts": [_excerpt_s(track) for track in tracks],
         "cues": {at: {"file": _address(t.cue.file), "from": t.cue.from_s} for at, t in enumerate(tracks) if t.cue},

@@ -122,7 +122,7 @@ function meanings() {
   }
   const amount = (name) => `${+state[name]}${state.unit === "percent" ? " %" : ""}`;
   return {
-    stable: `at least ${amount("stable")} of its neighbours stay with it.`,
+    stable: `at least ${amount("stable")} of its neighbours stay with it. It counts as one, so a lone track may be stable.`,
     adjacent: "not stable, but near a stable track on both maps.",
     outlier: "neither of those. It parts from its neighbours.",
     ...(+state.outlier ? { unclassed: `it keeps under ${amount("outlier")} of them, so it has no arrow.` } : {}),
@@ -144,6 +144,7 @@ function listPairs() {
     const [label, count] = genresOf(tracks)[0] ?? [];
     return tracks.length ? `${number} (${Math.round((100 * count) / tracks.length)}\u00a0% ${label})` : `${number} (empty)`;
   };
+  $("fewer").hidden = shifts.pairs.length === +state.clusters;
   $("pairs").tBodies[0].replaceChildren(...shifts.pairs.map(({ tracks, partnerTracks, kept, share }, cluster) => make("tr", {},
     make("td", {}, make("button", { type: "button", onclick: () => select(state.from, tracks) }, named(cluster + 1, tracks))),
     make("td", {}, named(`${cluster + 1}′`, partnerTracks)),

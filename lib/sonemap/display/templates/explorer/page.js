@@ -20,6 +20,7 @@ function shape(tag, attributes, ...children) {
 
 const counted = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+const unescaped = (path) => new URLSearchParams(`path=${path}`).get("path"); // even if it is not UTF-8
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 const swatch = (code) => make("span", { className: "swatch", style: `background:${data.key.colours[code]}` });
 

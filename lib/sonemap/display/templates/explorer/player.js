@@ -3,7 +3,7 @@
 
 const player = $("player");
 const ICONS = { Play: "M2 1l9 5-9 5z", Pause: "M2 1h3v10H2zM7 1h3v10H7z" };
-let loaded = null, foldersTried = 0, wantsToPlay = false, isMidway = false;
+let loaded = null, foldersTried = 0, wantsToPlay = false, isMidway = false, isSeeking = false;
 
 const startOf = (track) => data.cues[track]?.from ?? 0;
 const elapsed = () => Math.min(Math.max(player.currentTime - startOf(loaded), 0), data.lengths[loaded] ?? 0);
@@ -47,14 +47,15 @@ function goOn() {
 function causeOf(error) {
   if (/AudioError|AUDIO_RENDERER/.test(error.message)) return "no output";
   if (error.code === MediaError.MEDIA_ERR_DECODE) return "damaged";
-  return /Format error|Request failed|NOT_FOUND|^40\d/.test(error.message) ? "missing" : "format";
+  if (/Format error|Request failed|NOT_FOUND|^40\d/.test(error.message)) return "missing";
+  return /\.(mp3|flac|ogg|oga|opus|wav)$/i.test(fileOf(loaded)) ? "damaged" : "format";
 }
 
 const ADVICE = {
-  missing: "was not found. The page or the music has moved: put it back, or make the page again.",
+  missing: "was not found, or is empty. If the page or the music has moved, put it back, or make the page again.",
   format: "is in a format that this browser lacks, as most do WMA, ALAC and AIFF. Save the playlist, and open it in VLC or mpv.",
   "no output": "cannot be heard, since the browser finds no sound device. Connect one, and press Play.",
-  damaged: "is damaged, and this browser gives up on it. VLC or mpv may play the rest.",
+  damaged: "is damaged, or is not what its name says. VLC or mpv may still play it.",
 };
 
 player.addEventListener("error", () => {
@@ -67,8 +68,7 @@ player.addEventListener("error", () => {
       return;
     }
   }
-  const name = new URLSearchParams(`name=${fileOf(loaded)}`).get("name"); // unescaped, even if it is not UTF-8
-  $("trouble").replaceChildren(make("code", {}, name), ` ${ADVICE[cause]}`);
+  $("trouble").append(make("p", {}, make("code", {}, unescaped(fileOf(loaded))), ` ${ADVICE[cause]}`));
   player.pause();
   if (wasWanted && isMidway && cause !== "no output") goOn();
 });
@@ -78,7 +78,8 @@ function showPlayer() {
   $("play").ariaLabel = action;
   $("play").querySelector("path").setAttribute("d", ICONS[action]);
   $("play").disabled = $("previous").disabled = $("next").disabled = $("position").disabled = loaded === null;
-  Object.assign($("position"), { max: Math.ceil(length), value: elapsed() });
+  $("next").disabled ||= songAt(1) === undefined;
+  if (!isSeeking) Object.assign($("position"), { max: Math.ceil(length), value: elapsed() });
   $("clock").textContent = `${clock(elapsed())} / ${clock(Math.round(length))}`;
   $("position").setAttribute("aria-valuetext", $("clock").textContent);
   const [from, to] = data.excerpts[loaded] ?? [0, 0];
@@ -89,18 +90,20 @@ player.addEventListener("ended", goOn);
 player.addEventListener("timeupdate", () => !player.paused && !player.ended && hasEnded() && goOn());
 for (const type of ["play", "pause", "timeupdate", "emptied"]) player.addEventListener(type, showPlayer);
 $("play").addEventListener("click", () => (player.paused ? play(state.track) : player.pause()));
-$("next").addEventListener("click", () => songAt(1) !== undefined && play(songAt(1)));
+$("next").addEventListener("click", () => play(songAt(1)));
 $("previous").addEventListener("click", () => {
   if (elapsed() < 3 && songAt(-1) !== undefined) play(songAt(-1));
   else player.currentTime = startOf(loaded);
 });
-$("position").addEventListener("input", () => (player.currentTime = startOf(loaded) + +$("position").value));
+$("position").addEventListener("pointerdown", () => (isSeeking = true));
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(() => (isSeeking = false)));
+$("position").addEventListener("change", () => (player.currentTime = startOf(loaded) + +$("position").value));
 $("volume").addEventListener("input", () => (player.volume = $("volume").value));
 $("excerpt").addEventListener("click", () => {
   play(state.track);
   player.currentTime = startOf(loaded) + data.excerpts[loaded][0];
 });
-watch(["track"], () => {
+watch(["track", "seed", "level"], () => {
   load();
   showPlayer();
 });

@@ -35,6 +35,9 @@ function listPlaylist() {
     "Choose a track, and its playlist appears here.";
   $("playlist").replaceChildren(...now.map((track) => (before.includes(track) ? songItem(track) :
     Object.assign(songItem(track, `new since ${state.before} dB`), { className: "came" }))));
+  if (!data.audio) $("players").textContent = "Put it in the music's folder.";
+  else if (!now.some((track) => track in data.cues)) $("players").textContent = "For VLC or mpv.";
+  else $("players").replaceChildren("For VLC, as it has cue tracks. For mpv, use ", make("code", {}, "sonemap playlist --player mpv"), ".");
   $("keep").hidden = !now.length;
   $("goneTitle").textContent = gone.length ? `Gone since ${state.before} dB` : "";
   $("gone").replaceChildren(...gone.map((track) => songItem(track)));

@@ -12,7 +12,8 @@ const inHertz = (hz) => (hz < 1000 ? `${+hz.toPrecision(2)} Hz` : `${+(hz / 1000
 function audibleBands(level, name = "") {
   const values = spectrumOf(state.track, level), heard = data.spectra.hz.filter((_, band) => values[band] > data.spectra.threshold);
   const span = heard.length > 1 ? `, from ${inHertz(heard[0])} to ${inHertz(heard.at(-1))}` : "";
-  return `At ${level} dB${name}, ${heard.length} of ${values.length} bands can be heard${span}.`;
+  if (!heard.length) return `At ${level} dB${name}, only its loudest moments can be heard, if any, so little stands behind a playlist.`;
+  return `At ${level} dB${name}, ${heard.length} of ${values.length} bands are often heard${span}.`;
 }
 
 function drawSpectrum() {

@@ -28,7 +28,7 @@ function update(changes, { newEntry = false } = {}) {
 function address() {
   const texts = {
     ...state,
-    selected: state.selected.map((track) => track.toString(36)).join("."),
+    selected: state.selected.length && [data.fingerprint, ...state.selected.map((track) => track.toString(36))].join("."),
     seed: data.paths[state.seed] ?? "",
     track: state.track === state.seed ? "" : data.paths[state.track],
   };
@@ -40,8 +40,12 @@ function address() {
 function restore() {
   const given = new URLSearchParams(location.hash.slice(1));
   const trackAt = (name) => (data.paths.includes(given.get(name)) ? data.paths.indexOf(given.get(name)) : null);
-  const selected = (given.get("selected") ?? "").split(".").map((text) => parseInt(text, 36));
+  const [fingerprint, ...numbers] = given.get("selected")?.split(".") ?? [data.fingerprint];
+  const selected = fingerprint === data.fingerprint ? numbers.map((text) => parseInt(text, 36)) : [];
+  const isForeign = fingerprint !== data.fingerprint || (given.has("seed") && trackAt("seed") === null);
+  $("trouble").textContent = isForeign ? "This address is from a page with other tracks, so some of it is left out." : "";
   const goesOn = $("player")?.paused === false && trackAt("seed") === state.seed; // Back does not stop the music
+  if (goesOn) given.set("level", state.level);
   Object.assign(state, {
     view: given.get("view") === "listen" ? "listen" : "compare",
     from: given.get("from") === "right" ? "right" : "left",
@@ -58,6 +62,7 @@ function restore() {
     reportFault(control);
   }
   for (const { redraw } of watchers) redraw();
+  if (goesOn) update({});
 }
 
 const control = (name) => controls.find((one) => one.name === name);
@@ -84,15 +89,16 @@ function reportFault(input) {
 }
 
 for (const input of controls) {
+  let onEntry = input.value; // what holds if the typing turns out wrong, so that "20" is not taken for "2"
+  input.addEventListener("focus", () => (onEntry = state[input.name]));
   input.addEventListener("input", () => {
-    reportFault(input);
-    if (!input.checkValidity()) return;
-    const changes = { [input.name]: input.value };
+    const changes = { [input.name]: input.checkValidity() ? input.value : onEntry };
     if (input.name === "unit") {
       limitThresholds(input.value);
       Object.assign(changes, setControls({ stable: input.value === "count" ? "5" : defaults.stable, outlier: "0" }));
     }
     update(changes, { newEntry: input.name === "left" || input.name === "right" });
+    reportFault(input);
   });
 }
 

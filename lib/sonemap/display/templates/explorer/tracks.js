@@ -20,8 +20,11 @@ function matches() {
 const once = (action) => (event) => event.detail > 1 || (event.detail && event.timeStamp < settledAt) || action();
 let settledAt = 0; // some browsers count the clicks afresh on a button that is new
 
+const namesakes = Map.groupBy(everyTrack, (track) => data.names[track]);
+const whereFrom = (track) => data.albums[track] || unescaped(data.paths[track]);
+
 function trackButton(track, action, ...notes) {
-  const about = [data.genres[track], ...notes].filter(Boolean).flatMap((note, at) => (at ? [" · ", note] : [note]));
+  const about = [data.genres[track], namesakes.get(data.names[track]).length > 1 && whereFrom(track), ...notes].filter(Boolean).flatMap((note, at) => (at ? [" · ", note] : [note]));
   const button = make("button", { type: "button", className: "track", ariaCurrent: track === state.track, onclick: once(action) },
     swatch(data.key.codes[track]), make("span", { className: "name" }, data.names[track]), " ", make("small", {}, ...about));
   button.dataset.track = track;
@@ -42,15 +45,33 @@ function listTracks() {
   listMore();
 }
 
+function choose(track) {
+  startFrom(track);
+  if (!$("found").checkVisibility()) $("playlist").querySelector("button").focus(); // on a phone, it makes way for the playlist
+}
+
+/** The list is one stop for the Tab key, and the arrow keys move within it. */
+function makeTabStop(chosen) {
+  for (const button of $("tracks").querySelectorAll("button")) button.tabIndex = button === chosen ? 0 : -1;
+}
+
 function listMore() {
   const shown = $("tracks").children.length, hasKinds = shownSelection().length > 0;
   $("tracks").append(...listed.slice(shown, shown + ROWS_AT_A_TIME).map((track) =>
-    make("li", {}, trackButton(track, () => startFrom(track), hasKinds && kindLabel(shifts.kinds[track])))));
+    make("li", {}, trackButton(track, () => choose(track), hasKinds && kindLabel(shifts.kinds[track])))));
+  makeTabStop($("tracks").children[shown]?.firstChild);
   $("more").hidden = listed.length === $("tracks").children.length;
   return $("tracks").children[shown]?.firstChild;
 }
 
 $("more").addEventListener("click", () => listMore().focus());
+$("tracks").addEventListener("focusin", (event) => makeTabStop(event.target));
+$("tracks").addEventListener("keydown", (event) => {
+  const next = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  event.target.parentNode[next]?.firstChild.focus();
+});
 $("search").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
   event.preventDefault();
