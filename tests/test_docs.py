@@ -44,6 +44,17 @@ def test_the_library_examples_give_the_shapes_that_they_state(tmp_path, monkeypa
     assert names["mean"].shape == (10, 8)
 
 
+def test_the_loudness_examples_run(sonemap, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("song.mp3", "fan.wav", "street.flac"):
+        save_mp3(tmp_path / name, [tune(0, 1), tune(1, 1)])
+    names = {}
+    exec(blocks("docs/loudness.md", "python")[0], names)
+    assert names["loudness"].specific.shape == (len(names["loudness"].time_s), 149)
+    for line in blocks("docs/loudness.md", "sh")[0].splitlines():
+        assert "short-term N5" in sonemap(*shlex.split(line)[1:], cwd=tmp_path).stdout
+
+
 def test_the_example_of_own_features_compares_musicnn_with_rp_and_ssd(real_data, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "musicnn.npz").symlink_to(real_data / "emotify-musicnn.npz")

@@ -58,7 +58,7 @@ def test_tones_match_an_independent_implementation(hz, level, band, largest, tot
 def test_steady_tones_in_the_time_varying_model(hz, level, sone, merge_bins, tolerance):
     pressure = np.sqrt(2) * 20e-6 * 10 ** (level / 20) * sine(hz, 32000, 0.6)
     loudness = sonemap.time_varying_loudness(pressure, 32000, merge_bins=merge_bins)
-    assert len(loudness.instantaneous) == 600
+    assert loudness.duration_s == 0.6
     assert loudness.instantaneous[200:400].mean() == pytest.approx(sone, rel=tolerance)
 
 

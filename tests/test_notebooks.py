@@ -75,7 +75,7 @@ def test_imports_point_one_way():
         "similarity maps classify",
         "io",
         "corpus display",
-        "playlists listeners",
+        "playlists listeners meter",
         "paper",
         "cli",
         "__main__ __init__",

@@ -22,6 +22,7 @@ from .display.maps import plot_map as plot_map
 from .display.maps import plot_unit_values as plot_unit_values
 from .display.shifts import plot_cluster_shifts as plot_cluster_shifts
 from .display.shifts import plot_data_shifts as plot_data_shifts
+from .display.sound import plot_loudness as plot_loudness
 from .display.sound import plot_spectrogram as plot_spectrogram
 from .errors import NotApplicable as NotApplicable
 from .errors import SonemapError as SonemapError
@@ -45,6 +46,8 @@ from .features.table import feature_vector as feature_vector
 from .features.table import title as title
 from .features.texture import texture_features as texture_features
 from .hearing import THRESHOLD as THRESHOLD
+from .hearing.calibration import calibrate as calibrate
+from .hearing.course import Loudness as Loudness
 from .hearing.ear import ear_gain_db as ear_gain_db
 from .hearing.examples import check_examples as check_examples
 from .hearing.plain import plain_spectrogram as plain_spectrogram

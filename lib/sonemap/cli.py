@@ -265,6 +265,35 @@ def explore(out: Path, **source: Any) -> None:
 
 
 @cli.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--rms", type=float, metavar="DB", help="The whole file's unweighted level, in its stronger channel.")
+@click.option("--full-scale", type=float, metavar="DB", help="The level of a sine that just reaches full scale.")
+@click.option("--peak", type=float, metavar="DB", help="The level of the largest sample.")
+@click.option(
+    "--field",
+    type=click.Choice(["free", "diffuse", "eardrum"], case_sensitive=False),
+    default="free",
+    show_default=True,
+    help="Where the level holds: in front of a source, in a reverberant room, or at the eardrum.",
+)
+@out_option(".csv", ".png", ".pdf", ".svg", required=False)
+def loudness(file: Path, field: str, out: Path | None, **levels_db_spl: float | None) -> None:
+    """Print a calibrated recording's loudness in sone and phon, and write its time course.
+
+    Give one level in dB SPL. Two channels are two ears, and one is heard by both. The ears are summed, as in ANSI
+    S3.4-2007, with no inhibition between them.
+    """
+    if sum(level is not None for level in levels_db_spl.values()) != 1:
+        raise SonemapError(
+            "loudness depends on the level, and a file does not say at what level it is heard: "
+            "give exactly one of --rms, --full-scale and --peak, in dB SPL"
+        )
+    from sonemap.meter import measure
+
+    click.echo(measure(file, field, out, **levels_db_spl))
+
+
+@cli.command()
 @click.argument("name")
 @click.option("--from", "mirror", metavar="PLACE", help="A folder or another address that has the same files.")
 def fetch(name: str, mirror: str | None) -> None:

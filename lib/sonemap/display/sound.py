@@ -9,14 +9,16 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure, SubFigure
 from numpy.typing import ArrayLike
 
+from sonemap import checks
 from sonemap.display import layout
-from sonemap.display.colours import GenreKey
+from sonemap.display.colours import BLUE, PALE, VERMILION, GenreKey
 from sonemap.display.style import panels
 from sonemap.errors import SonemapError
 from sonemap.features.rhythm import MODULATION_HZ
 from sonemap.features.table import title as feature_title
 from sonemap.features.texture import PITCH_CLASSES
 from sonemap.hearing import THRESHOLD
+from sonemap.hearing.course import CURVES, Loudness
 from sonemap.hearing.scales import hz_to_cam
 from sonemap.hearing.spectrogram import CAMS, FRAME_RATE
 
@@ -90,6 +92,33 @@ def plot_spectrogram(
     layout.set_title(ax, title)
     if colorbar:
         _loudness_bar([ax], font_size)
+    return ax
+
+
+def plot_loudness(loudness: Loudness, *, ax: Axes | None = None, title: str | None = None) -> Axes:
+    """Draw instantaneous, short-term and long-term loudness against time.
+
+    Parameters
+    ----------
+    loudness : Loudness
+        From `time_varying_loudness`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new pyplot figure.
+    title : str, optional
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+    """
+    checks.instance(loudness, "loudness", Loudness)
+    ax = layout.given_or_new(ax, width=6, height=3.2)
+    entries = []
+    for name, colour, width in zip(CURVES, (PALE, BLUE, VERMILION), (0.7, 1, 1.8), strict=True):
+        (line,) = ax.plot(loudness.time_s, getattr(loudness, name), color=colour, linewidth=width)
+        entries.append((line, name.replace("_", "-")))
+    ax.set(xlabel="Time (s)", ylabel="Loudness (sone)", xlim=(0, None), ylim=(0, None))
+    layout.set_title(ax, title)
+    layout.legend_below([ax], entries)
     return ax
 
 

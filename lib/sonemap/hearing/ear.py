@@ -9,12 +9,16 @@ import scipy.fft
 from numpy.typing import ArrayLike
 
 from sonemap import checks
+from sonemap.errors import SonemapError, UnusableAudio
 from sonemap.hearing.scales import checked_frequencies, look_up
-from sonemap.waveform import frames
+from sonemap.waveform import SAMPLE_RATE, checked, frames
 
 REFERENCE_PA = 20e-6
 BLOCK = 256  # frames; a block's arrays fit the processor's cache
+MAX_COMPONENTS = 5000
 FIELDS = {"free": 1, "diffuse": 2, "eardrum": None}  # the column of the outer-ear table
+
+Noise = tuple[ArrayLike, ArrayLike]  # the frequencies of a steady noise's components, and their levels in dB SPL
 
 
 def ear_gain_db(frequency_hz: ArrayLike, *, field: str = "free") -> np.ndarray:
@@ -41,6 +45,44 @@ def ear_gain_db(frequency_hz: ArrayLike, *, field: str = "free") -> np.ndarray:
     column = FIELDS[checks.choice(field, "field", FIELDS)]
     outer = look_up("outer-ear", frequency_hz, column=column) if column else 0
     return outer + look_up("middle-ear", frequency_hz)
+
+
+def components_at_cochlea(
+    frequencies_hz: ArrayLike, levels_db_spl: ArrayLike, field: str = "free"
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the frequencies of a steady sound's components, and the power with which each reaches the cochlea."""
+    frequencies = np.atleast_1d(checks.numbers(frequencies_hz, "frequencies_hz", finite=False)).astype(float)
+    levels = np.atleast_1d(checks.numbers(levels_db_spl, "levels_db_spl", finite=False)).astype(float)
+    if frequencies.shape != levels.shape or frequencies.ndim != 1 or not 0 < len(levels) <= MAX_COMPONENTS:
+        raise SonemapError(
+            f"need one level per frequency, for 1 to {MAX_COMPONENTS} components; "
+            f"got shapes {frequencies.shape} and {levels.shape}"
+        )
+    if not np.all((frequencies > 0) & (frequencies < np.inf) & (levels <= 160)):
+        raise SonemapError("frequencies must be positive and finite, and levels at most 160 dB SPL")
+    return frequencies, 10 ** ((levels + ear_gain_db(frequencies, field=field)) / 10)
+
+
+def noise_at_cochlea(noise: Noise, field: str = "free") -> tuple[np.ndarray, np.ndarray]:
+    if not isinstance(noise, tuple | list | np.ndarray) or len(noise) != 2:
+        raise SonemapError("noise must be a pair: the frequencies of its components in Hz, and their levels in dB SPL")
+    return components_at_cochlea(noise[0], noise[1], field)
+
+
+def at_the_ears(waveform: ArrayLike, sample_rate: float = SAMPLE_RATE) -> np.ndarray:
+    """Return a sound as the left and right ears get it, shape (2, n_samples). One channel goes to both."""
+    channels = checks.numbers(waveform, "the sound", finite=False)
+    if channels.ndim not in (1, 2) or len(np.atleast_2d(channels)) not in (1, 2):
+        raise UnusableAudio(
+            f"need one channel, or one for each ear, in shape (2, n_samples); this has {len(np.atleast_2d(channels))}"
+        )
+    checked_channels = [checked(channel, sample_rate)[0] for channel in np.atleast_2d(channels)]
+    return np.broadcast_to(checked_channels, (2, channels.shape[-1]))
+
+
+def check_pressure(peak_pa: float) -> None:
+    if peak_pa > 2000:
+        raise SonemapError(f"a peak of {peak_pa:.3g} Pa is above 160 dB SPL: is the sound's level as you meant it?")
 
 
 def filtered_frames(

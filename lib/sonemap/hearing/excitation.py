@@ -43,7 +43,12 @@ def filter_bank(frequencies_hz: np.ndarray, cams: np.ndarray) -> FilterBank:
 
 
 def excitation(
-    power: np.ndarray, bank: FilterBank, *, attenuations_db: tuple[float, ...] = (0.0,), spread: bool = True
+    power: np.ndarray,
+    bank: FilterBank,
+    *,
+    attenuations_db: tuple[float, ...] = (0.0,),
+    spread: bool = True,
+    shaped_by: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return the excitation of each filter, for a sound turned down by each of several amounts.
 
@@ -58,13 +63,15 @@ def excitation(
         Not negative. Above 0, the level per ERB in `power` must be under 135 dB, where p meets its floor.
     spread : bool
         False holds every filter at its shape for 51 dB.
+    shaped_by : np.ndarray, optional
+        The power of all that is sounding, if `power` is only a part of it. This sets the filters' shapes.
 
     Returns
     -------
     np.ndarray, shape (n_attenuations, n_filters, n_frames), float32
     """
     per_db = SPREAD_PER_DB if spread else 0.0
-    factor = _slope_factor(_times(bank.per_erb, power), f32(per_db))
+    factor = _slope_factor(_times(bank.per_erb, power if shaped_by is None else shaped_by), f32(per_db))
     out = np.repeat(_times(bank.upper_skirts, power)[None], len(attenuations_db), axis=0)
     terms, gains = _level_terms(bank, attenuations_db, per_db)
     _add_lower_skirts(out, power, factor, bank.u51, bank.least_factor, terms)

@@ -9,6 +9,7 @@ from sonemap.hearing.scales import cam_to_hz, look_up
 from sonemap.kernels import exp2, f32, kernel, log2
 
 C = 0.046871
+KNEE = 1e10  # the excitation above which another formula holds
 
 
 def specific_loudness(
@@ -20,14 +21,14 @@ def specific_loudness(
 
     ``threshold=False`` sets A = T = 0. ``compression=False`` sets α = 1 and drops the branch above 1e10.
     """
-    t, g, a, alpha = _constants(bank)
+    t, g, a, alpha = constants(bank)
     if not compression:
         alpha = np.ones_like(alpha)
-    return _compress(excitation, t, g, a, alpha, threshold, f32(1e10 if compression else 1e38))
+    return _compress(excitation, t, g, a, alpha, threshold, f32(KNEE if compression else 1e38))
 
 
 @lru_cache(maxsize=8)
-def _constants(bank: FilterBank) -> np.ndarray:
+def constants(bank: FilterBank) -> np.ndarray:
     """Return T, G, A and α for each filter."""
     threshold_db = look_up("threshold", cam_to_hz(bank.cams))
     gain_db = 3.73 - threshold_db

@@ -10,8 +10,9 @@ from scipy.interpolate import PchipInterpolator
 
 from sonemap import checks
 from sonemap.errors import SonemapError, UnusableAudio
-from sonemap.hearing.ear import REFERENCE_PA, filtered_frames
+from sonemap.hearing.ear import REFERENCE_PA, Noise, filtered_frames, noise_at_cochlea
 from sonemap.hearing.excitation import FilterBank, excitation, filter_bank
+from sonemap.hearing.partial import excitations, partial_specific_loudness
 from sonemap.hearing.scales import HIGHEST_CAM, LOWEST_CAM
 from sonemap.hearing.specific import specific_loudness
 from sonemap.waveform import checked, squared_magnitude
@@ -33,6 +34,7 @@ def auditory_spectrogram(
     peak_db_spl: float | Sequence[float] | np.ndarray,
     cams: Sequence[float] | np.ndarray = CAMS,
     without: Collection[str] = (),
+    noise: Noise | None = None,
 ) -> np.ndarray:
     """Return what the ear makes of a clip played at a given peak level.
 
@@ -48,6 +50,9 @@ def auditory_spectrogram(
         Centres of the auditory filters. The default is 53, from 1.8 to 38.9 Cam (49 Hz to 14.9 kHz).
     without : collection of {"threshold", "spread", "compression"}
         Mechanisms to switch off. Notebook 09 gives the equations.
+    noise : (frequencies_hz, levels_db_spl), optional
+        The components of a steady background noise, as for `stationary_loudness`. The result is then the clip's partial
+        loudness in it, and each level costs a pass of its own.
 
     Returns
     -------
@@ -70,7 +75,12 @@ def auditory_spectrogram(
     """
     waveform, _ = checked(waveform, sample_rate, at_least_s=2 / FRAME_RATE)
     levels = checks.peak_levels(peak_db_spl)
-    heard = hear(spectrum(waveform, sample_rate), sample_rate, levels, cams=cams, without=without)
+    if noise is None:
+        heard = hear(spectrum(waveform, sample_rate), sample_rate, levels, cams=cams, without=without)
+    elif checks.choices(without, "without", MECHANISMS):
+        raise SonemapError("partial loudness is defined only for the whole model, so give `noise` or `without`")
+    else:
+        heard = hear_in_noise(spectrum(waveform, sample_rate), sample_rate, levels, noise, cams=cams)
     return heard if np.ndim(peak_db_spl) else heard[0]
 
 
@@ -149,6 +159,29 @@ def hear(
             out[members] = specific_loudness(pattern, bank, threshold=threshold, compression=compression).mT
         heard.append(out)
     return np.concatenate(heard, axis=1)
+
+
+def hear_in_noise(
+    blocks: Iterable[np.ndarray],
+    sample_rate: float,
+    levels_db_spl: Sequence[float],
+    noise: Noise,
+    *,
+    cams: Sequence[float] | np.ndarray = CAMS,
+) -> np.ndarray:
+    """Do as `hear`, for the partial loudness in a steady noise. Each of its components joins the nearest bin."""
+    bank = _bank(sample_rate, tuple(checks.numbers(cams, "cams", ("n_bands",)).tolist()))
+    bins_hz, (noise_hz, noise_power) = _frequencies(sample_rate), noise_at_cochlea(noise)
+    edges_hz = bins_hz + bins_hz[0] / 2
+    background = np.bincount(np.digitize(noise_hz, edges_hz), noise_power, len(edges_hz))[: len(bins_hz)].astype(
+        np.float32
+    )[:, None]
+
+    def at_level(power: np.ndarray, level_db_spl: float) -> np.ndarray:
+        signal = power * np.float32(10 ** ((level_db_spl - SHARED_DB_SPL) / 10))
+        return partial_specific_loudness(*excitations(signal, background, bank), bank).T
+
+    return np.concatenate([[at_level(power, level) for level in levels_db_spl] for power in blocks], axis=1)
 
 
 def total_loudness(spectrogram: np.ndarray) -> np.ndarray:

@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 
 from sonemap import checks
 from sonemap.errors import SonemapError
-from sonemap.hearing.ear import ear_gain_db
+from sonemap.hearing.ear import Noise, components_at_cochlea, noise_at_cochlea
 from sonemap.hearing.excitation import excitation, filter_bank
+from sonemap.hearing.partial import excitations, partial_specific_loudness
 from sonemap.hearing.scales import HIGHEST_CAM, LOWEST_CAM
 from sonemap.hearing.specific import specific_loudness
 
 CAMS = np.linspace(LOWEST_CAM, HIGHEST_CAM, 372)
 THRESHOLD_SONE = 0.003
-MAX_COMPONENTS = 5000
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,12 @@ class SteadyLoudness:
 
 
 def stationary_loudness(
-    frequencies_hz: ArrayLike, levels_db_spl: ArrayLike, *, field: str = "free", ears: int = 2
+    frequencies_hz: ArrayLike,
+    levels_db_spl: ArrayLike,
+    *,
+    field: str = "free",
+    ears: int = 2,
+    noise: Noise | None = None,
 ) -> SteadyLoudness:
     """Return the loudness of a sum of tones: ears × 0.1 Cam × Σ N'.
 
@@ -39,6 +44,8 @@ def stationary_loudness(
         Where the levels were measured.
     ears : {1, 2}
         How many ears hear the sound.
+    noise : (frequencies_hz, levels_db_spl), optional
+        The components of a background noise. The result is then the sound's partial loudness in it.
 
     Returns
     -------
@@ -49,21 +56,24 @@ def stationary_loudness(
     --------
     >>> round(stationary_loudness(1000, 40).sone, 3)
     0.997
+    >>> white = np.arange(25, 15000, 10), np.full(1498, 40)  # 30 dB in each hertz
+    >>> round(stationary_loudness(1000, 60, noise=white).sone, 2)
+    1.35
     """
-    frequencies = np.atleast_1d(checks.numbers(frequencies_hz, "frequencies_hz", finite=False)).astype(float)
-    levels = np.atleast_1d(checks.numbers(levels_db_spl, "levels_db_spl", finite=False)).astype(float)
-    if frequencies.shape != levels.shape or frequencies.ndim != 1 or not 0 < len(levels) <= MAX_COMPONENTS:
-        raise SonemapError(
-            f"need one level per frequency, for 1 to {MAX_COMPONENTS} components; "
-            f"got shapes {frequencies.shape} and {levels.shape}"
-        )
-    if not np.all((frequencies > 0) & (frequencies < np.inf) & (levels <= 160)):
-        raise SonemapError("frequencies must be positive and finite, and levels at most 160 dB SPL")
+    frequencies, power = components_at_cochlea(frequencies_hz, levels_db_spl, field)
     if checks.whole(ears, "ears") not in (1, 2):
         raise SonemapError(f"ears must be 1 or 2, not {ears}")
-    order = np.argsort(frequencies)
-    power = 10 ** ((levels + ear_gain_db(frequencies, field=field))[order] / 10)
-    bank = filter_bank(frequencies[order], CAMS)
-    pattern = excitation(power.astype(np.float32)[:, None], bank)
-    specific = specific_loudness(pattern, bank).ravel()
-    return SteadyLoudness(pattern.ravel(), specific, ears * 0.1 * float(specific.sum()))
+    noise_hz, noise_power = (np.zeros(0), np.zeros(0)) if noise is None else noise_at_cochlea(noise, field)
+    frequencies, places = np.unique(np.concatenate([frequencies, noise_hz]), return_inverse=True)
+    bank = filter_bank(frequencies, CAMS)
+    signal, background = (
+        np.bincount(at, values, len(frequencies)).astype(np.float32)[:, None]
+        for at, values in zip(np.split(places, [len(power)]), (power, noise_power), strict=True)
+    )
+    if noise is None:
+        pattern = excitation(signal, bank)
+        specific = specific_loudness(pattern, bank)
+    else:
+        pattern, noise_pattern = excitations(signal, background, bank)
+        specific = partial_specific_loudness(pattern, noise_pattern, bank)
+    return SteadyLoudness(pattern.ravel(), specific.ravel(), ears * 0.1 * float(specific.sum()))

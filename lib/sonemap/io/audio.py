@@ -27,7 +27,7 @@ class Decoded:
     problems: list[str] = field(default_factory=list)
 
 
-def load_audio(path: str | Path) -> tuple[np.ndarray, int]:
+def load_audio(path: str | Path, *, mono: bool = True) -> tuple[np.ndarray, int]:
     """Decode a whole file, of up to three hours: the mean of its first audio stream's channels.
 
     In a file with more than two, silent channels do not count.
@@ -36,10 +36,12 @@ def load_audio(path: str | Path) -> tuple[np.ndarray, int]:
     ----------
     path : str or Path
         An audio file in any common format.
+    mono : bool
+        False keeps the channels apart.
 
     Returns
     -------
-    waveform : np.ndarray, shape (n_samples,), float32
+    waveform : np.ndarray, shape (n_samples,) or (n_channels, n_samples), float32
         Full scale is 1, and nothing is clipped.
     sample_rate : int
         Always 44100.
@@ -50,7 +52,7 @@ def load_audio(path: str | Path) -> tuple[np.ndarray, int]:
         If nothing can be decoded. Damage that leaves some audio gives one warning instead.
     """
     try:
-        decoded = decode(Path(path), start_s=0, duration_s=np.inf)
+        decoded = decode(Path(path), start_s=0, duration_s=np.inf) if mono else _each_channel(Path(path))
     except UnusableAudio as error:
         raise UnusableAudio(f"{path}: {error}") from None
     except OSError as error:
@@ -67,10 +69,12 @@ def decode(
     duration_s: float = EXCERPT_S,
     limit_s: float = MAX_DECODED_S,
     length_s: float | None = None,
+    channel: int | None = None,
 ) -> Decoded:
     """Decode `duration_s` from `start_s`, or from the middle of the file. Memory grows with the excerpt only.
 
     The file is measured first if need be, unless its `length_s` is known.
+    The result is the channels' mean, or one `channel`.
     """
     problems: list[str] = []
     total_s = length_s or np.inf
@@ -79,7 +83,7 @@ def decode(
     if min(duration_s, total_s - (start_s or 0)) > limit_s:
         raise UnusableAudio(f"lasts {total_s / 3600:.1f} hours, and the limit is {limit_s / 3600:g}")
 
-    def cut(total_s: float, *, skip: bool, channel: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def cut(total_s: float, *, skip: bool, channel: int | None = channel) -> tuple[np.ndarray, np.ndarray]:
         begin_s = max(total_s - duration_s, 0) / 2 if start_s is None else start_s
         return _cut(path, begin_s, duration_s, problems, skip=skip, channel=channel)
 
@@ -92,14 +96,21 @@ def decode(
         cause = f"ends before start_s ({start_s:g} s)" if start_s else "holds no audio"
         raise UnusableAudio("cannot be decoded: damaged or copy-protected" if DAMAGED in problems else cause)
     checked(waveform, SAMPLE_RATE)
-    if np.einsum("i,i", waveform, waveform) / SAMPLE_RATE < 1e-3 * energies.mean():
+    if channel is None and np.einsum("i,i", waveform, waveform) / SAMPLE_RATE < 1e-3 * energies.mean():
         problems.append("its channels are in opposite phase and cancel; using the strongest alone")
         waveform, _ = cut(total_s, skip=skip, channel=int(energies.argmax()))
-    elif len(energies) > 2 and energies.any():
+    elif channel is None and len(energies) > 2 and energies.any():
         waveform *= len(energies) / np.count_nonzero(energies > SILENT_CHANNEL * energies.max())
     if start_s is not None and len(waveform) / SAMPLE_RATE + 0.1 < duration_s < np.inf:
         problems.append(f"only {len(waveform) / SAMPLE_RATE:.1f} s of the {duration_s:g} s asked for are there")
     return Decoded(waveform, list(dict.fromkeys(problems)))
+
+
+def _each_channel(path: Path) -> Decoded:
+    with stream.opened(path) as (_, first):
+        n_channels = first.codec_context.layout.nb_channels
+    decoded = [decode(path, start_s=0, duration_s=np.inf, channel=channel) for channel in range(n_channels)]
+    return Decoded(np.stack([one.waveform for one in decoded]), decoded[0].problems)
 
 
 def channels(frames: Iterable[Any]) -> Iterator[tuple[np.ndarray, int]]:
