@@ -10,7 +10,7 @@ import pytest
 from committed import FIGURES, assert_same_table
 from sonemap.errors import SonemapError
 from sonemap.paper import verdicts
-from sonemap.paper.claims import classification, level, listeners, maps
+from sonemap.paper.claims import classification, level, listeners, maps, noise
 from sonemap.paper.claims.rules import DEPENDS, FAILS, HOLDS, UNKNOWN, UNSETTLED, above
 from sonemap.paper.published import published_table
 
@@ -23,7 +23,7 @@ EXTREMES = ["paper at 40 dB", "paper at 120 dB"]
 def table(values, margin=1.0, **keys):
     """One row for each combination of keys, with these values and a narrow interval round each."""
     rows = pd.DataFrame(itertools.product(*(v if isinstance(v, list) else [v] for v in keys.values())), columns=[*keys])
-    rows = rows.assign(value=values, difference=values)
+    rows = rows.assign(value=values, difference=values, change=values)
     return rows.assign(ci_low=rows.value - margin, ci_high=rows.value + margin)
 
 
@@ -98,6 +98,8 @@ CASES = {
     listeners.beats_mfccs_on_timbre: (rows(this="paper", that="mfcc"), (3,), (-3,)),
     listeners.listening_level_suits_emotions: (rows(margin=0.05, this="paper", that=EXTREMES), (0.1, 0.1), (0.1, -0.1)),
     listeners.listening_level_suits_timbre: (rows(this="paper", that=EXTREMES), (3, 3), (-3, 3)),
+    noise.effect_survives_noise: (rows(room=noise.ROOMS, comparison="80 vs 120"), (72, 67, 80), (72, 67, 30)),
+    noise.margin_outweighs_level: (rows(levels=noise.STEPS), (19, 5, 4), (19, 5, -12)),
     classification.rh_and_ssd_as_published: (table_i("rh", "ssd"), (0.7,), (1.2,)),
     classification.rp_as_published: (table_i("rp"), (-0.7,), (-1.2,)),
     classification.marsyas_and_chroma_as_published: (table_i("marsyas", "chroma"), (0,), (3,)),

@@ -6,11 +6,12 @@ import pandas as pd
 
 from committed import FIGURES
 from sonemap.listeners import emotions
+from sonemap.paper.claims.rules import DEPENDS
 
 README = (FIGURES.parent / "README.md").read_text(encoding="utf-8")
 FINDINGS = " ".join(README[README.index("## Findings") : README.index("## Limits")].split())
 # Links, and numbers that name a setting or an item of a paper rather than a result.
-NAMES = r"\]\(.*?\)|(\d+ (vs|than to) )?\d+ dB|10-song|25 tracks|21 experiments|95 %|32 kbit/s MP3s|(Table|Fig\.) \d"
+NAMES = r"\]\(.*?\)|(\d+ (vs|than to|to) )?\d+ dB|10-song|25 tracks|21 experiments|95 %|32 kbit/s MP3s|(Table|Fig\.) \d"
 
 
 def table(name, where="index == index", corpus="emotify"):
@@ -115,6 +116,18 @@ def map_findings():
     assert "smaller" not in set(table("map_contrasts", "that == 'RP to RH'").finding)
 
 
+def noise_findings():
+    left = table("noise_music_left", "measure == 'loudness' and level_db_spl == 40").set_index("room").left
+    assert left["office"] < 0.5
+    yield f"keeps {left['quiet room']:.0f} % of its loudness"
+    effect = table("noise_level_effect", "floor < 1e-20 and comparison == '80 vs 120' and room != 'silence'")
+    yield f"still changes {three(effect.change)} %"
+    assert verdict("Level still changes") == "holds"
+    leads = table("noise_or_level_contrasts").set_index("levels")
+    assert (leads.ci_low["60 to 80 dB"] > 0).all()
+    assert verdict("The level above the noise") == DEPENDS
+
+
 def listener_findings():
     r = table("listener_emotions", "level_db_spl == 80 or level_db_spl.isna()").set_index("method").agreement
     assert "holds" not in (verdict("ASCCs are more perceptually relevant than MFCCs: " + of) for of in ("emo", "tim"))
@@ -143,7 +156,7 @@ def playlist_findings():
 
 def test_the_findings_hold_no_number_but_those_of_the_tables():
     rest, wrong = FINDINGS, []
-    for phrase in (*level_findings(), *listener_findings(), *map_findings(), *playlist_findings()):
+    for phrase in (*level_findings(), *noise_findings(), *listener_findings(), *map_findings(), *playlist_findings()):
         if phrase not in rest:
             wrong.append(phrase)
         rest = rest.replace(phrase, "…", 1)

@@ -8,6 +8,7 @@ import numpy as np
 from sonemap.alterations import Alteration
 from sonemap.features import histograms, rhythm, texture
 from sonemap.hearing import spectrogram as hearing
+from sonemap.hearing.noise import Room
 from sonemap.waveform import SAMPLE_RATE, frames, resample
 
 ALTERED_S = 30  # an experiment alters no more of a long track than this
@@ -22,6 +23,7 @@ class Clip:
         self.waveform: np.ndarray = waveform
         self._announced = set(spectrograms)
         self._heard: dict[Hearing, np.ndarray] = {}
+        self._in_rooms: dict[tuple[Room, float, int], np.ndarray] = {}
         self._altered: dict[Alteration, Clip] = {}
 
     def altered(self, alteration: Alteration) -> "Clip":
@@ -56,7 +58,19 @@ class Clip:
 
     def sparse_spectrograms(self, levels_db_spl: Sequence[float], step: int) -> np.ndarray:
         """Return one frame in every `step` of the spectrograms at several levels."""
-        return hearing.hear([np.hstack([block[:, ::step] for block in self._spectrum])], SAMPLE_RATE, levels_db_spl)
+        return hearing.hear(self._sparse_spectrum(step), SAMPLE_RATE, levels_db_spl)
+
+    def sparse_spectrogram_in(self, room: Room | None, level_db_spl: float, step: int) -> np.ndarray:
+        """Return the same at one level, as partial loudness in a room's noise."""
+        if room is None:
+            return self.sparse_spectrograms([level_db_spl], step)[0]
+        if (room, level_db_spl, step) not in self._in_rooms:
+            heard = hearing.hear_in_noise(self._sparse_spectrum(step), SAMPLE_RATE, [level_db_spl], room.components())
+            self._in_rooms[room, level_db_spl, step] = heard[0]
+        return self._in_rooms[room, level_db_spl, step]
+
+    def _sparse_spectrum(self, step: int) -> list[np.ndarray]:
+        return [np.hstack([block[:, ::step] for block in self._spectrum])]
 
     def spectrogram_at_loudness(self, sone: float) -> np.ndarray:
         """Return the spectrogram at the level that gives this mean loudness, or the nearest from 10 to 140 dB."""

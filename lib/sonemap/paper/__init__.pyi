@@ -1,4 +1,5 @@
 from . import plan as plan
+from . import rooms as rooms
 from . import specifications as specifications
 from . import variants as variants
 from .claims.listeners import LISTENING_DB_SPL as LISTENING_DB_SPL

@@ -1,11 +1,13 @@
 """Which features a run of the notebooks needs, so that each track is decoded once. Emotify's ship with the package."""
 
+import itertools
+
 from sonemap.alterations import CHANGES
 from sonemap.features.cepstra import FLOOR
 from sonemap.features.feature import PAPER_LEVELS, Feature, ascc_gaussian, mfcc_gaussian
 from sonemap.features.table import FEATURE_SETS, usual_features
 from sonemap.hearing import THRESHOLD
-from sonemap.paper import specifications, variants
+from sonemap.paper import rooms, specifications, variants
 from sonemap.playlists.loudness import DYNAMICS
 from sonemap.playlists.profile import PROFILE, QUIET_PROFILE
 from sonemap.playlists.spectra import SPECTRA
@@ -47,4 +49,6 @@ def _controls() -> list[Feature]:
         for level in PAPER_LEVELS:
             features += [ascc_gaussian(level, floor=floor, without=off) for off in SWITCHES]
             features += [variants.on_alternate_seconds(level, parity, floor=floor) for parity in (0, 1)]
+    for room, level in itertools.product(rooms.ROOMS, rooms.LEVELS_DB_SPL):
+        features += [rooms.left_in(room, level), *(rooms.ascc_gaussian_in(room, level, floor=f) for f in BOTH_FLOORS)]
     return list(dict.fromkeys(features))

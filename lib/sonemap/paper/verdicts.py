@@ -14,13 +14,16 @@ from sonemap.errors import NotApplicable, SonemapError
 from sonemap.features.table import title
 from sonemap.listeners import emotions
 from sonemap.paper import plan
-from sonemap.paper.claims import classification, level, listeners, maps
+from sonemap.paper.claims import classification, level, listeners, maps, noise
 from sonemap.paper.claims.rules import FAILS, HOLDS, UNKNOWN, UNSETTLED, Claim, Needs, across_choices
 from sonemap.paper.published import published_table
 from sonemap.paper.summaries import common_genres
 from sonemap.playlists.profile import PROFILE
 
-CLAIMS = {"Terrell et al.": [*level.CLAIMS, *listeners.CLAIMS], "Mayer et al.": [*classification.CLAIMS, *maps.CLAIMS]}
+CLAIMS = {
+    "Terrell et al.": [*level.CLAIMS, *listeners.CLAIMS, *noise.CLAIMS],
+    "Mayer et al.": [*classification.CLAIMS, *maps.CLAIMS],
+}
 LEAST_ARTISTS = 20  # with fewer, an interval rests on too few independent cases
 
 
