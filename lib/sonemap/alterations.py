@@ -14,6 +14,21 @@ GAIN_DB = 6.0
 FRAME, FADE, FRAMES_SHUFFLED = 4096, 256, 64  # 93 ms, 6 ms, and the 5.9 s of one rhythm segment
 
 
+def as_mp3(waveform: np.ndarray, sample_rate: int = SAMPLE_RATE, bit_rate: int = 64_000) -> bytes:
+    """Return the sound as a mono MP3 at a constant bit rate."""
+    import av
+
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(waveform, np.float32)[None], "fltp", "mono")
+    frame.sample_rate, frame.pts = sample_rate, 0
+    file = io.BytesIO()
+    with av.open(file, "w", format="mp3") as container:
+        # LAME's own default quality. It moves the results, so it is not left to the release of FFmpeg.
+        stream = container.add_stream("libmp3lame", sample_rate, {"compression_level": "3"}, layout="mono")
+        stream.bit_rate = bit_rate
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return file.getvalue()
+
+
 def through_mp3(waveform: np.ndarray, *, bit_rate: int, sample_rate: int) -> np.ndarray:
     """Return the sound after it has been saved as a mono MP3 at a constant bit rate, and read again."""
     import av
@@ -22,16 +37,7 @@ def through_mp3(waveform: np.ndarray, *, bit_rate: int, sample_rate: int) -> np.
     is_faint = 0 < peak < 0.01
     gain = 0.01 / np.abs(waveform).max() if is_faint else 1  # the encoder would turn a very faint clip into silence
     samples = resample(gain * waveform, SAMPLE_RATE, sample_rate).astype(np.float32)
-    frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
-    frame.sample_rate, frame.pts = sample_rate, 0
-    file = io.BytesIO()
-    with av.open(file, "w", format="mp3") as container:
-        # LAME's own default quality. It moves the results, so it is not left to the release of FFmpeg.
-        stream = container.add_stream("libmp3lame", sample_rate, {"compression_level": "3"}, layout="mono")
-        stream.bit_rate = bit_rate
-        container.mux(stream.encode(frame) + stream.encode(None))
-    file.seek(0)
-    with av.open(file, "r", format="mp3") as container:
+    with av.open(io.BytesIO(as_mp3(samples, sample_rate, bit_rate)), "r", format="mp3") as container:
         decoded = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
     return resample(decoded[: len(samples)], sample_rate, SAMPLE_RATE) / np.float32(gain)
 

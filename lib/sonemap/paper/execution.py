@@ -17,7 +17,7 @@ from nbclient.exceptions import DeadKernelError
 from sonemap.corpus.store import cache_folder
 from sonemap.corpus.workers import KEEP_MEMORY, ONE_THREAD
 from sonemap.errors import SonemapError
-from sonemap.paper.selection import Notebook
+from sonemap.paper.selection import HEADLESS, Notebook
 
 
 def execute(notebook: Notebook, settings: Mapping[str, Any], executed: Path) -> str:
@@ -61,7 +61,7 @@ class Kernel(AsyncKernelManager):
             self.transport, self.ip = "ipc", f"{self._sockets.name}/kernel"
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        environment = {**os.environ, **ONE_THREAD, **KEEP_MEMORY, "SONEMAP_CACHE": str(cache_folder())}
+        environment = {**os.environ, **ONE_THREAD, **KEEP_MEMORY, "SONEMAP_CACHE": str(cache_folder()), HEADLESS: "1"}
         await super().start_kernel(**options | {"env": environment})
         self.running.add(self)
 

@@ -1,28 +1,30 @@
-"""One notebook's run: its corpus, and how it shows and saves what it finds."""
+"""One notebook's run: its corpus, and how it saves what it finds."""
 
-import html
 import io
 import logging
+import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
-from IPython.display import Image, display
 from matplotlib.figure import Figure
 
+from sonemap.alterations import as_mp3
 from sonemap.corpus.collection import Corpus
 from sonemap.corpus.opening import open_corpus
-from sonemap.corpus.track import printable
+from sonemap.corpus.track import Track
 from sonemap.display import style
-from sonemap.errors import NotApplicable
+from sonemap.io import EXCERPT_S
 from sonemap.io.output import csv_encoding, path_cell, replacing, text_cell
 from sonemap.maps.som import PASSES, Map, default_shape, train_som
 from sonemap.paper import plan
 from sonemap.paper.results import Origin, Results, folder_for
-from sonemap.paper.selection import choose
+from sonemap.paper.selection import HEADLESS, choose
+from sonemap.paper.showing import PIXELS_PER_INCH, say, show_caption, show_picture, show_sound
 
 ONLINE_TRACKS = 2000  # MiniSom's time grows with tracks × units, so larger corpora get the batch trainer
 DRAWN_TRACKS = 3000  # past this, units hold more tracks each instead of becoming too small to see
@@ -47,8 +49,8 @@ class Run:
         logging.getLogger("fontTools").setLevel(logging.ERROR)
         pd.set_option("display.html.use_mathjax", False, "display.max_colwidth", None, "display.max_rows", 200)
 
-    def figure(self, figure: Figure, name: str, about: Corpus | str | None = None) -> None:
-        """Name the corpus under a figure, save it as PNG and PDF, and show it."""
+    def figure(self, figure: Figure, name: str, about: Corpus | str | None = None, *, caption: str = "") -> None:
+        """Write on a figure what it is `about` (by default the corpus), save it as PNG and PDF, and show it."""
         style.caption(figure, str(self.corpus if about is None else about))
         picture = io.BytesIO()
         with warnings.catch_warnings(record=True) as caught:
@@ -57,14 +59,43 @@ class Run:
             figure.set_layout_engine("none")  # it is laid out now, and doing so again takes as long as drawing
             with self._saving(f"{name}.pdf", binary=True) as file:
                 figure.savefig(file, format="pdf", metadata={"CreationDate": None, "Creator": None, "Producer": None})
-        self.picture(picture.getvalue(), f"{name}.png", width=int(90 * figure.get_figwidth()))
+        self.picture(picture.getvalue(), f"{name}.png", caption, width=int(PIXELS_PER_INCH * figure.get_figwidth()))
         if any("Glyph" in str(warning.message) for warning in caught):
             say("No installed font has some of these characters. Install Noto Sans CJK, and clear matplotlib's cache.")
 
-    def picture(self, content: bytes, file_name: str, *, width: int) -> None:
+    def picture(self, content: bytes, file_name: str, caption: str, *, width: int) -> None:
+        """Save a picture, and show it over its caption."""
         with self._saving(file_name, binary=True) as file:
             file.write(content)
-        display(Image(content, width=width, alt=file_name))
+        name = Path(file_name)
+        show_picture(content, f"image/{name.suffix[1:]}", caption, width=width, name=name.stem)
+        show_caption(caption)
+
+    def sound(self, waveform: np.ndarray, name: str, label: str) -> None:
+        """Save a synthetic sound (mono, 44100 Hz) as an MP3, and show a player for it."""
+        with self._saving(f"{name}.mp3", binary=True) as file:
+            file.write(mp3 := as_mp3(waveform))
+        show_sound(mp3, label)
+
+    def listen(self, tracks: Iterable[Track]) -> None:
+        """In JupyterLab, show a player for each track's excerpt. A headless run keeps no one's music in its outputs."""
+        if self.is_headless:
+            return
+        if not self.corpus.has_audio:
+            if self.corpus.how_to_get_audio:
+                say(f"To hear these tracks here, {self.corpus.how_to_get_audio.replace('`', '')}.")
+            return
+        from sonemap.io.audio import decode
+
+        for track in tracks:
+            duration_s = min(track.duration_s, EXCERPT_S)
+            excerpt = decode(self.corpus.root / track.file, start_s=track.start_s, duration_s=duration_s)
+            show_sound(as_mp3(excerpt.waveform), track.name)
+
+    @property
+    def is_headless(self) -> bool:
+        """Whether `sonemap figures` is running the notebook, and no reader."""
+        return bool(os.environ.get(HEADLESS))
 
     def table(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
         """Save a table as CSV, and hand it back."""
@@ -102,34 +133,3 @@ class Run:
         kept = results.files[notebook] if results.origins.get(notebook) == self.origin else []
         results.record(notebook, self.origin, [*kept, name])
         return replacing(results.folder / name, **how)
-
-
-def listed(items: Iterable[object], none: str = "none") -> str:
-    """Join words as a sentence does.
-
-    >>> listed(["RP", "SSD", "RH"]), listed([])
-    ('RP, SSD and RH', 'none')
-    """
-    *first, last = [str(item) for item in items] or [none]
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def say(text: str) -> None:
-    """Show a computed sentence. It may hold users' text, so nothing in it is markup."""
-    page = f'<p class="finding tex2jax_ignore mathjax_ignore">{html.escape(printable(text))}</p>'
-    display({"text/plain": printable(text), "text/html": page}, raw=True)
-
-
-def show(table: pd.DataFrame, digits: int = 1) -> None:
-    """Show a table, without its index unless that has a name."""
-    page = table.to_html(index=any(table.index.names), float_format=f"{{:.{digits}f}}".format, na_rep="–", border=0)
-    display({"text/plain": table.round(digits).to_string(), "text/html": page}, raw=True)
-
-
-@contextmanager
-def if_possible() -> Iterator[None]:
-    """Where the corpus lacks what a block needs, say so and go on."""
-    try:
-        yield
-    except NotApplicable as reason:
-        say(f"Left out. {reason}")

@@ -14,6 +14,7 @@ from sonemap.errors import SonemapError
 
 _PACKAGE = Path(__file__).parents[1]
 NOTEBOOKS = next(folder for folder in (_PACKAGE / "notebooks", _PACKAGE.parents[1] / "notebooks") if folder.is_dir())
+HEADLESS = "SONEMAP_HEADLESS"  # the variable by which a kernel knows that it has no reader
 SET_BY_THE_COMMAND = ("corpus", "corpus_options", "out", "tables")
 
 
