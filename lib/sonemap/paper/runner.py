@@ -64,7 +64,8 @@ def run(
             _execute(notebook, settings | {"tables": str(tables)}, stage)
         if whole:
             executed = sorted(stage.glob("*/notebooks/*.ipynb"))
-            _write_page(stage, "report.html", partial(report_page, executed, str(corpus), changed))
+            verdicts = stage / last[0].path.stem / "verdicts.csv"
+            _write_page(stage, "report.html", partial(report_page, executed, verdicts, str(corpus), changed))
         try:
             _publish(stage, Results(results.folder), origins, whole=whole)
         except (SonemapError, OSError) as error:

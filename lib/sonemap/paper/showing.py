@@ -36,7 +36,9 @@ def say(text: str) -> None:
 def show(table: pd.DataFrame, digits: int = 1, *, caption: str = "") -> None:
     """Show a table with readable column names, without its index unless that has a name."""
     table = readable(table, digits)
-    page = table.to_html(index=any(table.index.names), float_format=f"{{:.{digits}f}}".format, na_rep="–", border=0)
+    page = table.to_html(
+        index=any(table.index.names), float_format=f"{{:.{digits}f}}".format, na_rep="–", border=0, sparsify=False
+    )
     if caption:
         page = page.replace(">", f">\n<caption>{html.escape(printable(caption))}</caption>", 1)
     display({"text/plain": table.round(digits).to_string(), "text/html": page}, raw=True)
