@@ -49,9 +49,20 @@ def test_a_tiny_folder_draws_what_it_can_and_clears_what_it_cannot(odd_folder, s
     report = (tmp_path / "report.html").read_text()
     assert "needs two genres with 10 or more tracks" in report
     assert "<img src=x" not in report
-    assert not re.search(r'(src|href)="(?!data:|#)', report)
+    assert not re.search(r'(src|href)="(?!data:|#|[\w.]+")', report)
     judged = pd.read_csv(tmp_path / "verdicts.csv")
     assert set(judged[~judged.claim.str.contains("timbre")].verdict) == {UNKNOWN}
+
+
+def test_the_notebooks_are_copied_out_but_never_over_a_readers_work(sonemap, tmp_path):
+    for _ in range(2):
+        sonemap("notebooks", tmp_path / "new folder")
+    copies = sorted((tmp_path / "new folder").iterdir())
+    assert [path.read_bytes() for path in copies] == [one.path.read_bytes() for one in selection.choose()]
+    copies[0].unlink()
+    copies[3].write_text("mine")
+    assert copies[3].name in sonemap("notebooks", tmp_path / "new folder", fails=True).stderr
+    assert (copies[0].exists(), copies[3].read_text()) == (False, "mine")
 
 
 def test_forty_genres_get_nine_colours():

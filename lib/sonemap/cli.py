@@ -128,6 +128,16 @@ def figures(out: Path | None, parameters: tuple[tuple[str, str], ...], only: tup
 
 
 @cli.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def notebooks(folder: Path) -> None:
+    """Copy the notebooks to a folder, to read, change and run them in JupyterLab."""
+    from sonemap.paper.selection import copy_notebooks
+
+    copy_notebooks(folder.expanduser())
+    click.echo(folder)
+
+
+@cli.command()
 @corpus_options()
 @click.option("--scheduler", metavar="ADDRESS", help="Analyse on a Dask cluster whose workers see the same paths.")
 @click.option("--retry", is_flag=True, help="Try again the files that earlier runs skipped.")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sonemap.errors import SonemapError
+from sonemap.io.output import replacing
 
 _PACKAGE = Path(__file__).parents[1]
 NOTEBOOKS = next(folder for folder in (_PACKAGE / "notebooks", _PACKAGE.parents[1] / "notebooks") if folder.is_dir())
@@ -39,6 +40,16 @@ def choose(only: Sequence[str] = (), parameters: Mapping[str, str] = {}) -> list
         hint = f" Did you mean {close[0]}?" if close else ""
         raise SonemapError(f"no notebook to be run has the parameter {name!r}.{hint} They have: {', '.join(known)}")
     return [_with_overrides(notebook, parameters) for notebook in notebooks]
+
+
+def copy_notebooks(folder: Path) -> None:
+    """Copy the notebooks to a folder. If one that is there differs, and so may hold a reader's work, copy none."""
+    contents = {folder / notebook.path.name: notebook.path.read_bytes() for notebook in choose()}
+    if changed := [path.name for path, content in contents.items() if path.exists() and path.read_bytes() != content]:
+        raise SonemapError(f"{folder} has its own {', '.join(changed)}, which would be lost: choose another folder")
+    for path, content in contents.items():
+        with replacing(path, binary=True) as file:
+            file.write(content)
 
 
 def _is_called(path: Path, wanted: str) -> bool:
