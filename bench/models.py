@@ -34,17 +34,17 @@ RATE = 44100
 
 def run(options: Namespace) -> None:
     corpus = sonemap.open_corpus(options.folder, needs=[], sample=100)
-    heading("Models", "Work", "Ours", "Yardstick", "Its time", "Ratio", "Target")
+    heading("Models", "Work", "Ours", "Yardstick", "Its time", "Ratio")
     with threadpool_limits(1):
         _audio(corpus)
         _maps()
         _pairs(corpus)
 
 
-def _ratio(work: str, ours: float, yardstick: str, theirs: float, target: str, unit: str = "ms") -> None:
+def _ratio(work: str, ours: float, yardstick: str, theirs: float, unit: str = "ms") -> None:
     scale = {"ms": 1e3, "ns": 1e9}[unit]
-    ratio = f"{theirs / ours:.0f} × faster" if "faster" in target else f"{ours / theirs:.2f} ×"
-    row(work, f"{scale * ours:.1f} {unit}", yardstick, f"{scale * theirs:,.1f} {unit}", ratio, target)
+    ratio = f"{theirs / ours:.0f} × faster" if theirs > 5 * ours else f"{ours / theirs:.2f} ×"
+    row(work, f"{scale * ours:.1f} {unit}", yardstick, f"{scale * theirs:,.1f} {unit}", ratio)
 
 
 def _audio(corpus: Corpus) -> None:
@@ -79,33 +79,30 @@ def _audio(corpus: Corpus) -> None:
                     break
         return np.concatenate(pieces, axis=1).mean(axis=0)
 
-    for work, ours, yardstick, theirs, target in (
+    for work, ours, yardstick, theirs in (
         (
             "Auditory spectrogram, three levels",
             lambda: sonemap.auditory_spectrogram(x, RATE, peak_db_spl=[40, 80, 120]),
             "librosa MFCC",
             mfcc,
-            "1.5 ×",
         ),
-        ("Full 2002 model", lambda: sonemap.time_varying_loudness(pressure, RATE), "librosa MFCC", mfcc, "25 ×"),
+        ("Full 2002 model", lambda: sonemap.time_varying_loudness(pressure, RATE), "librosa MFCC", mfcc),
         (
             "RP, SSD and RH",
             lambda: sonemap.rhythm_features(x, RATE),
             "librosa STFT",
             lambda: librosa.stft(x, n_fft=1024, hop_length=512),
-            "0.8 ×",
         ),
-        ("MARSYAS timbre and Chroma", lambda: texture_features(x, RATE), "librosa, one STFT", librosa_texture, "0.5 ×"),
+        ("MARSYAS timbre and Chroma", lambda: texture_features(x, RATE), "librosa, one STFT", librosa_texture),
         (
             "File to three levels and five sets",
             lambda: analyse_track(path, track, features),
             "PyAV decoding",
             decode,
-            "3.5 ×",
         ),
     ):
         our_time, their_time = cpu_seconds(ours, theirs)
-        _ratio(work, our_time, yardstick, their_time, f"at most {target}")
+        _ratio(work, our_time, yardstick, their_time)
 
 
 def _maps() -> None:
@@ -136,14 +133,13 @@ def _maps() -> None:
         return f"(QE {som.quantisation_error:.3f}, TE {100 * som.topographic_error:.1f} %)"
 
     (our_time,) = cpu_seconds(ours)
-    for name, peer, target in (("MiniSom", minisom, 100), ("XPySom", xpysom, 15)):
+    for name, peer in (("MiniSom", minisom), ("XPySom", xpysom)):
         (their_time,) = cpu_seconds(peer, repeats=1)
         _ratio(
             f"Batch SOM, 1458 × 1440 {errors('ours')}",
             our_time,
             f"{name} {errors(name)}",
             their_time,
-            f"{target} × faster",
         )
 
 
@@ -151,15 +147,15 @@ def _pairs(corpus: Corpus, n: int = 25_000) -> None:
     emotify, clips = sonemap.open_corpus("emotify"), [excerpt(corpus, track) for track in corpus.tracks]
     quiet, loud = (as_gaussians(blend(emotify.load(ascc_gaussian(level)), n)) for level in (40, 80))
     profiles = blend(profile.at_level(emotify.load, 80), n)
-    for method, distances, peer, target in (
-        ("paper", lambda: kl_divergences(loud), "mandelellis", 100),
-        ("best", lambda: best.profile_distances(profiles), "timbre", 25),
+    for method, distances, peer in (
+        ("paper", lambda: kl_divergences(loud), "mandelellis"),
+        ("best", lambda: best.profile_distances(profiles), "timbre"),
     ):
         musly = Musly(clips, peer)
         ours, theirs = cpu_seconds(lambda d=distances: nearest(d(), 24), musly.matrix, repeats=2)
         work = f"24 neighbours of 25,000, `{method}`, per pair"
-        _ratio(work, ours / n**2, f"musly `{peer}`", theirs / len(clips) ** 2, f"{target} × faster", "ns")
+        _ratio(work, ours / n**2, f"musly `{peer}`", theirs / len(clips) ** 2, "ns")
     (seconds,) = cpu_seconds(
         lambda: triplet_change(kl_divergences(quiet[:5000]), kl_divergences(loud[:5000])), repeats=1
     )
-    row("Exact triplet change, 5,000 tracks", f"{seconds:.1f} s", "", "", "", "at most 10 s")
+    row("Exact triplet change, 5,000 tracks", f"{seconds:.1f} s", "", "", "")

@@ -8,9 +8,7 @@ from bench.timing import cost, heading, process, row, sonemap
 
 NEIGHBOURS = """
 import sys, sonemap
-from sonemap.playlists.recommend import Recommender
-from sonemap.similarity.neighbours import nearest
-nearest(Recommender(sonemap.open_corpus(sys.argv[1])).distances(80, sys.argv[2]), 24)
+sonemap.nearest(sonemap.Recommender(sonemap.open_corpus(sys.argv[1])).distances(80, sys.argv[2]), 24)
 """
 
 
