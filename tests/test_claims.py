@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from committed import FIGURES, assert_same_table
+from sonemap import open_corpus
 from sonemap.errors import SonemapError
+from sonemap.paper import table_i as table_one
 from sonemap.paper import verdicts
 from sonemap.paper.claims import classification, level, listeners, maps, noise
 from sonemap.paper.claims.rules import DEPENDS, FAILS, HOLDS, UNKNOWN, UNSETTLED, above
@@ -243,10 +245,28 @@ def test_a_damaged_table_is_an_error(emotify, tmp_path, damage, message):
         verdicts.judge_claims(tmp_path, emotify)
 
 
+def test_the_stored_table_i_is_what_ismirgenre_gives(real_data, fresh_cache):
+    computed, origin = table_one.on_ismirgenre(open_corpus(real_data / "ismirgenre"))
+    assert "were computed in this run" in origin
+    pd.testing.assert_frame_equal(computed, pd.read_csv(table_one.STORED), rtol=0, atol=1e-3)
+
+
+def test_on_other_music_table_i_is_judged_from_stored_results_and_says_so(emotify, tmp_path):
+    rh_and_ssd, rp = (verdicts.judge(claim, tmp_path, emotify) for claim in classification.CLAIMS[:2])
+    assert (rh_and_ssd["verdict"], rp["verdict"]) == (HOLDS, UNKNOWN)
+    assert "stored results" in rh_and_ssd["reproduced"] and "stored results" in table_one.on_ismirgenre(emotify)[1]
+
+
+def test_on_ismirgenre_table_i_is_judged_from_the_run(real_data, fresh_cache, tmp_path):
+    table_i("rh", "ssd")(3).to_csv(tmp_path / "mayer_table1.csv")
+    judged = verdicts.judge(classification.CLAIMS[0], tmp_path, open_corpus(real_data / "ismirgenre"))
+    assert (judged["verdict"], judged["reproduced"]) == (FAILS, "largest gap 3.00 points")
+
+
 def test_what_a_corpus_lacks_is_neither_upheld_nor_refuted(emotify):
     def judged(corpus):
         verdict = verdicts.judge_claims(FIGURES / "emotify", corpus).set_index("claim").verdict
-        return verdict[~verdict.index.str.endswith("timbre")]  # those rest on no corpus
+        return verdict[~verdict.index.str.contains("timbre$|^RH and SSD have")]  # those rest on no corpus
 
     without_rp = judged(replace(emotify, sets={name: emotify.sets[name] for name in ("rh", "ssd")}))
     assert set(without_rp.filter(regex=r"RP|every")) == {UNKNOWN}

@@ -1,7 +1,7 @@
 """Judging every claim from the notebooks' tables.
 
 Whether a claim can be judged is decided from the corpus alone. If it can, its table and every row that its rule names
-must be there, and anything missing is an error.
+must be there, and anything missing is an error. A claim about ISMIRgenre may rest on stored results.
 """
 
 from collections import Counter
@@ -16,8 +16,8 @@ from sonemap.listeners import emotions
 from sonemap.paper import plan
 from sonemap.paper.claims import classification, level, listeners, maps, noise
 from sonemap.paper.claims.rules import FAILS, HOLDS, UNKNOWN, UNSETTLED, Claim, Needs, across_choices
-from sonemap.paper.published import published_table
 from sonemap.paper.summaries import common_genres
+from sonemap.paper.table_i import RECOMPUTE, is_ismirgenre
 from sonemap.playlists.profile import PROFILE
 
 CLAIMS = {
@@ -44,7 +44,12 @@ def judge_claims(folder: Path, corpus: Corpus) -> pd.DataFrame:
 
 def judge(claim: Claim, folder: Path, corpus: Corpus) -> dict[str, str]:
     """Return the values and the verdict by default, the verdict over all choices, and how the choices divide."""
-    if lack := lacking(claim.needs, corpus):
+    lack = lacking(claim.needs, corpus)
+    if lack and claim.stored:
+        values, verdict = claim.judge(read_table(claim.stored))
+        values += f", in stored results on ISMIRgenre (to recompute them, {RECOMPUTE})"
+        return {"reproduced": values, "verdict": verdict, "by_default": verdict, "choices": ""}
+    if lack:
         return {"reproduced": f"needs {lack}", "verdict": UNKNOWN, "by_default": "", "choices": ""}
     path = folder / f"{claim.table}.csv"
     try:
@@ -82,10 +87,8 @@ def lacking(needs: Needs, corpus: Corpus) -> str:
         return "audio"
     if missing := [title(name) for name in needs.sets if name not in corpus.feature_sets()]:
         return ", ".join(missing)
-    if needs.ismirgenre and sorted(Counter(corpus.genres).values()) != sorted(
-        published_table("mayer_genres").published
-    ):
-        return "ISMIRgenre"
+    if needs.ismirgenre and not is_ismirgenre(corpus):
+        return f"ISMIRgenre's {' and '.join(map(title, needs.sets))} features"
     if len(corpus) < needs.tracks or len(set(sample.artists)) < LEAST_ARTISTS:
         return f"{needs.tracks} tracks and {LEAST_ARTISTS} artists"
     if needs.emotions and len(emotions.rated_tracks(corpus)) < needs.tracks:

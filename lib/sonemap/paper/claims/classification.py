@@ -7,6 +7,7 @@ import pandas as pd
 from sonemap.features.table import PAPER_SETS, title
 from sonemap.paper.claims.rules import FAILS, HOLDS, Claim, Finding, Needs, above, pick, points
 from sonemap.paper.published import published_table
+from sonemap.paper.table_i import STORED
 
 CLASSIFIERS = ["1-nn", "3-nn", "naive-bayes", "svm"]
 RANKING = ["ssd", "rp", "marsyas", "rh", "chroma"]
@@ -74,7 +75,11 @@ def _on_any_music(*sets: str) -> tuple[str, str, Needs]:
 
 CLAIMS = [
     Claim(
-        "RH and SSD have the accuracies in Table I", "Table I", rh_and_ssd_as_published, *_on_ismirgenre("rh", "ssd")
+        "RH and SSD have the accuracies in Table I",
+        "Table I",
+        rh_and_ssd_as_published,
+        *_on_ismirgenre("rh", "ssd"),
+        stored=STORED,
     ),
     Claim("RP has the accuracies in Table I", "Table I", rp_as_published, *_on_ismirgenre("rp")),
     Claim(

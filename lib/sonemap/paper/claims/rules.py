@@ -9,6 +9,7 @@ import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,7 @@ class Claim:
     needs: Needs
     # The choices that the paper leaves open: each is a column of the table, with its values, the default first.
     choices: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    stored: Path | None = None  # our table from ISMIRgenre, which is judged on a corpus that cannot give it
 
     @property
     def rule(self) -> str:
