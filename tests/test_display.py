@@ -1,6 +1,7 @@
 """The plotting functions, called as from a user's notebook: plain labels, and matplotlib's own defaults."""
 
 import itertools
+from dataclasses import replace
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -11,15 +12,18 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import ConnectionPatch
 from matplotlib.text import Text
+from scipy.spatial.distance import pdist
 
 from sonemap.display import charts, colours
 from sonemap.display.charts import plot_estimates
-from sonemap.display.maps import plot_map, plot_unit_values
+from sonemap.display.maps import label_key, plot_map, plot_unit_values, stability
 from sonemap.display.shifts import plot_cluster_shifts, plot_data_shifts
 from sonemap.display.sound import plot_spectrogram
 from sonemap.errors import SonemapError
 from sonemap.maps.shifts import cluster_shifts
 from sonemap.maps.som import train_som
+from sonemap.paper.map_chance import chance_distance
+from sonemap.paper.map_choices import seed_of
 
 RNG = np.random.default_rng(0)
 VECTORS = RNG.normal(size=(300, 4))
@@ -157,6 +161,29 @@ def test_the_legend_gives_the_widest_arrows_count():
     ax, _ = plot_data_shifts(SOURCE, SOURCE, units="all")
     assert legend_labels(ax.figure)[-1] == f"{SOURCE.hits.max()} tracks"
     assert ax.figure.legends[0].legend_handles[-1].get_linewidth() == arrows(ax)[0].get_linewidth()
+
+
+def test_arrows_along_one_row_bow_apart():
+    source = replace(SOURCE, positions=np.zeros((6, 2), int))
+    target = replace(TARGET, positions=np.array([(x, 0) for x in range(6)]))
+    drawn = sorted(arrows(plot_data_shifts(source, target)[0]), key=lambda arrow: arrow.xy2)
+    assert (np.diff([abs(arrow.get_connectionstyle().rad) for arrow in drawn]) > 0.02).all()
+
+
+def test_the_least_stable_units_are_boxed_on_the_genres_and_on_every_view():
+    values = np.arange(54.0).reshape(SOURCE.shape)
+    figure = stability({"RP": SOURCE}, {"RP": {"a": values, "b": values}}, label_key(LABELS, 300), chance=4)
+    for ax in figure.axes[:3]:
+        assert {tuple(box.get_center()) for box in ax.patches if box.get_width() == 1} == {(8, y) for y in range(6)}
+
+
+def test_the_distance_marked_as_chance_is_that_between_any_two_tracks():
+    assert chance_distance(SOURCE) == pytest.approx(pdist(SOURCE.positions).mean())
+
+
+def test_no_two_sets_maps_share_a_seed(emotify):
+    names = [*emotify.sets, "ssd+rh"]
+    assert len({seed_of(name, emotify, 0) for name in names}) == len(names)
 
 
 def test_cluster_arrows_join_partners():

@@ -1,6 +1,7 @@
 """Pictures of maps: a pie or a shade on each unit, and a map in motion."""
 
 import io
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colorbar import Colorbar
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
@@ -18,7 +20,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from sonemap.display import layout
-from sonemap.display.colours import GREY, GenreKey, genre_key
+from sonemap.display.colours import BLACK, GREY, GenreKey, genre_key
 from sonemap.display.style import caption, panels
 from sonemap.errors import SonemapError
 from sonemap.maps.som import Map
@@ -154,14 +156,63 @@ def genre_maps(maps: Mapping[str, Map], key: GenreKey, *, columns: int = 4) -> F
     return figure
 
 
-def unit_values(maps: Mapping[str, tuple[Map, np.ndarray]], *, columns: int = 3, label: str = SPREAD) -> Figure:
-    """Shade each unit by its value, on one scale for all the maps."""
+def unit_values(
+    maps: Mapping[str, tuple[Map, np.ndarray]], *, columns: int = 3, label: str = SPREAD, chance: float | None = None
+) -> Figure:
+    """Shade each unit by its value, on one scale for all the maps. `chance` is marked on the scale."""
     figure, axes = map_panels([som for som, _ in maps.values()], columns, extra=1.1)
-    vmin, vmax = value_range(values for _, values in maps.values())
-    for ax, (name, (_, values)) in zip(axes, maps.items(), strict=True):
-        plot_unit_values(values, ax=ax, title=name, vmin=vmin, vmax=vmax, colorbar=False)
-    figure.colorbar(axes[0].images[0], ax=axes, label=f"{label}\n{TOO_FEW}", location="bottom", shrink=0.5, aspect=40)
+    _shade(axes, {name: values for name, (_, values) in maps.items()}, axes, label, chance)
     return figure
+
+
+def stability(
+    maps: Mapping[str, Map], views: Mapping[str, Mapping[str, np.ndarray]], key: GenreKey | None, *, chance: float
+) -> Figure:
+    """Draw a row for each map: its genres if there is a `key`, and then its views. The least stable units are boxed."""
+    n_views = len(next(iter(views.values())))
+    columns = n_views + 1 if key else n_views
+    figure, axes = map_panels([som for som in maps.values() for _ in range(columns)], columns, extra=1.9)
+    rows = axes.reshape(len(maps), columns)
+    shaded = {f"{name}: {against}": values for name in maps for against, values in views[name].items()}
+    _shade(rows[:, -n_views:].ravel(), shaded, axes, SPREAD, chance)
+    max_count = fullest_unit(maps.values())
+    for row, (name, som) in zip(rows, maps.items(), strict=True):
+        if key:
+            draw_units(row[0], som.shape, f"{name}: genres")
+            draw_pies(row[0], som, key, max_count)
+        for ax, (x, y) in itertools.product(row, least_stable(views[name].values())):
+            ax.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, edgecolor=BLACK, linewidth=0.9, clip_on=False))
+    box = Patch(fill=False, edgecolor=BLACK), "the least stable tenth of the units"
+    layout.figure_legend(figure, [*key_entries(key), box] if key else [box], pie_scale(max_count) if key else "")
+    return figure
+
+
+def least_stable(views: Iterable[np.ndarray]) -> np.ndarray:
+    """Return the (x, y) of the tenth of the units whose mean over the views is highest. Units with NaN do not count.
+
+    >>> least_stable([np.array([[1, np.nan], [4, 2]])]).tolist()
+    [[1, 0]]
+    """
+    values = np.mean(list(views), axis=0)
+    units = np.argwhere(np.isfinite(values))
+    return units[np.argsort(-values[np.isfinite(values)])[: math.ceil(len(units) / 10)]]
+
+
+def mark_chance(bar: Colorbar, chance: float) -> None:
+    """Draw a dotted line across a horizontal colour bar, and name it."""
+    bar.ax.axvline(chance, color=BLACK, linestyle=":", linewidth=1.5)
+    bar.ax.secondary_xaxis("top").set_xticks([chance], ["chance"], fontsize=8)
+
+
+def _shade(axes: Any, grids: Mapping[str, np.ndarray], above_bar: Any, label: str, chance: float | None) -> None:
+    vmin, vmax = value_range([*grids.values(), np.array(1.05 * (chance or 0))])
+    for ax, (name, values) in zip(axes, grids.items(), strict=True):
+        plot_unit_values(values, ax=ax, title=name, vmin=vmin, vmax=vmax, colorbar=False)
+    image = axes[0].images[0]
+    bar = axes[0].figure.colorbar(image, ax=above_bar, location="bottom", shrink=0.5, aspect=40, panchor=False)
+    bar.set_label(f"{label}\n{TOO_FEW}")
+    if chance is not None:
+        mark_chance(bar, chance)
 
 
 def animation(films: Mapping[str, Mapping[str, Map]], key: GenreKey, about: str, *, between: int = 4) -> bytes:

@@ -1,5 +1,6 @@
 """Pictures of how tracks move from one map to another: Data Shifts, Cluster Shifts and a few units followed across."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import ConnectionPatch, Patch, Rectangle
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from sonemap.display import layout
@@ -26,6 +28,7 @@ _DASHES: dict[str, Any] = {"stable": "-", "adjacent": (0, (5, 1, 1, 1)), "outlie
 _PIE_ALPHA = 0.45
 _CLUSTER_ALPHA = 0.35
 _BEND = 0.09  # straight arrows from one unit to several in a row would lie on top of each other
+_LEAST_ANGLE, _WIDEST_FAN = np.radians([4, 30])  # between two arrows as they leave one unit, and added over all of them
 
 
 def plot_data_shifts(
@@ -152,37 +155,58 @@ def cluster_shifts_figure(maps: Sequence[tuple[str, Map]], shifts: ClusterShifts
 
 
 def followed_units(
-    maps: Sequence[tuple[str, Map]], spreads: Sequence[np.ndarray], units: Sequence[int], names: np.ndarray
+    maps: Sequence[tuple[str, Map]],
+    spreads: Sequence[np.ndarray],
+    units: Sequence[int],
+    names: np.ndarray,
+    *,
+    chance: float,
 ) -> Figure:
-    """Draw two maps in the Comparison view, follow up to four tracks of each chosen unit across, and name them."""
+    """Follow up to four tracks of each chosen unit between two maps in the Comparison view, and name them.
+
+    Each unit gets its own copy of the two maps, so that its arrows cross no others.
+    """
     titles, (source, target) = zip(*maps, strict=True)
-    figure, axes = pictures.map_panels([source, target], 2, extra=1.1)
-    vmin, vmax = pictures.value_range(spreads)
-    for ax, title, spread in zip(axes, titles, spreads, strict=True):
-        pictures.plot_unit_values(spread, ax=ax, title=title, vmin=vmin, vmax=vmax, colorbar=False)
-        ax.images[0].set_alpha(0.75)
+    n_pairs = max(len(units), 1)
+    n_rows, n_columns = min(n_pairs, 2), math.ceil(n_pairs / 2)
+    row_height = 4.6 / n_columns * source.shape[1] / source.shape[0] + 0.35
+    figure = Figure(figsize=(10, n_rows * row_height + 2.6), layout="constrained")
+    grid = figure.add_gridspec(n_rows, 3 * n_columns - 1, width_ratios=[1, 1, 0.05, 1, 1][: 3 * n_columns - 1])
+    vmin, vmax = pictures.value_range([*spreads, np.array(1.05 * chance)])
+    pairs = []
+    for at in range(n_pairs):
+        column, row = divmod(at, n_rows)
+        pairs.append([figure.add_subplot(grid[row, 3 * column + side]) for side in (0, 1)])
+        for ax, title, spread in zip(pairs[-1], titles, spreads, strict=True):
+            pictures.plot_unit_values(spread, ax=ax, title=title, vmin=vmin, vmax=vmax, colorbar=False)
+            ax.images[0].set_alpha(0.75)
 
     handles, texts = [], []
-    tags_by_target = defaultdict(list)
-    for letter, unit, colour in zip("ABCD", units, CLUSTERS, strict=False):
+    for letter, unit, colour, pair in zip("ABCD", units, CLUSTERS, pairs, strict=False):
         tracks = np.flatnonzero(source.units == unit)[:4]
-        start = _unit(source.positions[tracks[0]])
-        _badge(axes[0], start, letter, colour, font_size=9)
-        for number, track in enumerate(tracks, 1):
-            tag, end = f"{letter}{number}", _unit(target.positions[track])
-            _arrow(axes, start, end, colour, 1.1, gap=9)
-            tags_by_target[end].append(tag)
-            name = names[track] if len(names[track]) <= 70 else names[track][:70] + "…"
+        _follow(pair, _unit(source.positions[tracks[0]]), target.positions[tracks], letter, colour)
+        for number, name in enumerate(names[tracks], 1):
             handles.append(Line2D([], [], color=colour))
-            texts.append(f"{tag}  {name}")
-    box = {"boxstyle": "round,pad=0.15", "color": "white"}
-    for (x, y), tags in tags_by_target.items():
-        figure.text(x, y, "\n".join(tags), ha="center", va="center", fontsize=7, bbox=box, transform=axes[1].transData)
-    figure.colorbar(axes[0].images[0], ax=axes, label="Mean distance on the other map (units)", shrink=0.8, pad=0.01)
-    figure.legend(
-        handles, texts, loc="outside lower center", ncols=2, fontsize=7.5, title=pictures.TOO_FEW, title_fontsize=8
-    )
+            texts.append(f"{letter}{number}  {name if len(name) <= 70 else name[:70] + '…'}")
+    label = f"Mean distance on the other map (units). {pictures.TOO_FEW}"
+    bar = figure.colorbar(pairs[0][0].images[0], ax=figure.axes, label=label, location="bottom", shrink=0.5, aspect=40)
+    pictures.mark_chance(bar, chance)
+    note = "Each arrow is one track"
+    figure.legend(handles, texts, loc="outside lower center", ncols=2, fontsize=7.5, title=note, title_fontsize=8)
     return figure
+
+
+def _follow(axes: Sequence[Axes], start: Unit, positions: np.ndarray, letter: str, colour: str) -> None:
+    """Draw an arrow from a lettered unit to each of some positions on the other map, and number their ends."""
+    _badge(axes[0], start, letter, colour, font_size=9)
+    ends, tags = [_unit(position) for position in positions], defaultdict(list)
+    for number, (end, bend) in enumerate(zip(ends, _fan(axes, start, ends, least=2 * _BEND), strict=True), 1):
+        _arrow(axes, start, end, colour, 1.2, gap=7, bend=bend)
+        tags[end].append(f"{letter}{number}")
+    box = {"boxstyle": "round,pad=0.1", "color": "white"}
+    for (x, y), here in tags.items():
+        text = _root(axes[1]).text(x, y, "\n".join(here), transform=axes[1].transData, ha="center", va="center")
+        text.set(fontsize=6.5, bbox=box, in_layout=False)
 
 
 def _check_maps(source: Map, target: Map, titles: Sequence[str]) -> None:
@@ -269,8 +293,13 @@ def _draw_data_shifts(
     def line_width(count: int) -> float:
         return scale * (0.8 + 2.4 * (count - 1) / max(most - 1, 3))
 
-    for (start, end, kind), count in moves.most_common():  # the widest first, so that they hide no others
-        _arrow(axes, start, end, ARROWS[kind], line_width(count), dashes=_DASHES[kind])
+    bends: dict[tuple[Unit, Unit, str], float] = {}
+    for unit in units:
+        leaving = [move for move in moves if move[0] == unit]
+        bends.update(zip(leaving, _fan(axes, unit, [end for _, end, _ in leaving]), strict=True))
+    for move, count in moves.most_common():  # the widest first, so that they hide no others
+        start, end, kind = move
+        _arrow(axes, start, end, ARROWS[kind], line_width(count), dashes=_DASHES[kind], bend=bends[move])
 
     entries = []
     for kind, colour in ARROWS.items():
@@ -354,21 +383,48 @@ def _line_scale(ax: Axes) -> float:
     return float(np.clip(np.sqrt(layout.axes_inches(ax) / 3.5), 0.55, 1))
 
 
+def _side(axes: Sequence[Axes], start: Unit) -> int:
+    """Return 1 if the maps' middle lies to the right of an arrow that leaves this unit, and otherwise -1."""
+    across, up = _direction(axes)
+    to_middle = axes[0].bbox.get_points().mean(axis=0) - axes[0].transData.transform(start)
+    return 1 if np.dot(to_middle, (up, -across)) > 0 else -1
+
+
+def _fan(axes: Sequence[Axes], start: Unit, ends: Sequence[Unit], *, least: float = _BEND) -> np.ndarray:
+    """Return a bend for each arrow from one unit, such that no two of them set off in the same direction."""
+    bends = np.zeros(len(ends))
+    if not ends:
+        return bends
+    chords = axes[1].transData.transform(np.array(ends)) - axes[0].transData.transform(start)
+    across, up = _direction(axes)
+    towards_middle = _side(axes, start) * np.arctan2(chords @ (up, -across), chords @ (across, up))
+    step, heading = min(_LEAST_ANGLE, _WIDEST_FAN / len(ends)), -np.inf
+    for at in np.lexsort((np.hypot(*chords.T), towards_middle.round(3))):  # of two in line, the longer bows more
+        heading = max(towards_middle[at] + np.arctan(2 * least), heading + step)
+        bends[at] = np.tan(heading - towards_middle[at]) / 2
+    return bends
+
+
 def _arrow(
-    axes: Sequence[Axes], start: Unit, end: Unit, colour: str, width: float, *, dashes: Any = "-", gap: float = 0
+    axes: Sequence[Axes],
+    start: Unit,
+    end: Unit,
+    colour: str,
+    width: float,
+    *,
+    dashes: Any = "-",
+    gap: float = 0,
+    bend: float = _BEND,
 ) -> None:
     """Join two units by an arc that bows towards the maps' middle, and stops `gap` points short of each."""
     source_ax, target_ax = axes
-    across, up = _direction(axes)
-    to_middle = source_ax.bbox.get_points().mean(axis=0) - source_ax.transData.transform(start)
-    middle_is_to_the_right = np.dot(to_middle, (up, -across)) > 0
     arrow = ConnectionPatch(
         start,
         end,
         source_ax.transData,
         target_ax.transData,
         arrowstyle="-|>",
-        connectionstyle=f"arc3,rad={_BEND if middle_is_to_the_right else -_BEND}",
+        connectionstyle=f"arc3,rad={_side(axes, start) * bend:f}",
         shrinkA=gap,
         shrinkB=gap,
         color=colour,
@@ -378,6 +434,8 @@ def _arrow(
         in_layout=False,
         zorder=2,
     )
+    if dashes == "-":  # a pale edge shows which of two arrows lies on top
+        arrow.set_path_effects([withStroke(linewidth=width + 1.2, foreground="white", alpha=0.7)])
     _root(source_ax).add_artist(arrow)
 
 

@@ -25,6 +25,14 @@ from sonemap.hearing.spectrogram import CAMS, FRAME_RATE
 _TICKS_KHZ = np.array([0.1, 0.3, 1, 3, 10])
 _BARK_BANDS = 24
 _MAX_PATTERNS = 6
+_MARSYAS_PARTS = {
+    "Timbre:\nmean of\nmean": 17,
+    "Timbre:\nmean of\ns.d.": 17,
+    "Timbre:\ns.d. of\nmean": 17,
+    "Timbre:\ns.d. of\ns.d.": 17,
+    "Beat": 6,
+    "\nPitch": 5,
+}
 
 
 def plot_spectrogram(
@@ -187,7 +195,19 @@ def _draw_lines(figure: SubFigure, sets: Mapping[str, np.ndarray], key: GenreKey
         for line, colour in zip(lines, key.colours, strict=True):
             ax.plot(x, line, color=colour)
         ax.set(title=feature_title(name), xlabel=x_label, ylabel=y_label)
+        if name == "marsyas" and vectors.shape[1] == sum(_MARSYAS_PARTS.values()):
+            _name_parts(ax, _MARSYAS_PARTS)
     layout.figure_legend(figure, list(zip(ax.lines, key.labels, strict=True)))
+
+
+def _name_parts(ax: Axes, sizes: Mapping[str, int]) -> None:
+    """Label runs of values along the x axis, and shade every other run."""
+    edges = np.cumsum([0.5, *sizes.values()])
+    for left, right in zip(edges[1::2], edges[2::2], strict=False):
+        ax.axvspan(left, right, color=PALE, alpha=0.4, linewidth=0)
+    ax.set_xticks((edges[:-1] + edges[1:]) / 2, list(sizes), fontsize=8)
+    ax.tick_params(axis="x", length=0)
+    ax.set(xlabel="", xlim=(edges[0], edges[-1]))
 
 
 def _view(name: str, means: np.ndarray, everyone: np.ndarray) -> tuple[np.ndarray, np.ndarray, str, str]:
@@ -205,7 +225,4 @@ def _view(name: str, means: np.ndarray, everyone: np.ndarray) -> tuple[np.ndarra
                 "Mean power (full scale²)",
             )
     z = (means - everyone.mean(axis=0)) / np.maximum(everyone.std(axis=0), 1e-12)
-    x_label = "Value"
-    if name == "marsyas" and means.shape[1] == 79:
-        x_label += " (four runs of 17 timbral, 6 beat, 5 pitch)"
-    return np.arange(1, means.shape[1] + 1), z, x_label, "Mean z-score"
+    return np.arange(1, means.shape[1] + 1), z, "Value", "Mean z-score"
