@@ -71,6 +71,11 @@ class Run:
         show_picture(content, f"image/{name.suffix[1:]}", caption, width=width, name=name.stem)
         show_caption(caption)
 
+    def save(self, content: bytes, file_name: str) -> None:
+        """Save a file that the prose links to, without showing it."""
+        with self._saving(file_name, binary=True) as file:
+            file.write(content)
+
     def sound(self, waveform: np.ndarray, name: str, label: str) -> None:
         """Save a synthetic sound (mono, 44100 Hz) as an MP3, and show a player for it."""
         with self._saving(f"{name}.mp3", binary=True) as file:
