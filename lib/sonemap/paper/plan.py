@@ -15,8 +15,10 @@ from sonemap.playlists.spectra import SPECTRA
 CONTROL_TRACKS = 500
 CHANGED_TRACKS = 32
 SWEEP_DB_SPL = tuple(range(30, 121, 5))
+EXAMPLE_DB_SPL = tuple(range(30, 121, 10))  # at which one track's spectrogram is kept, for drawing
 FLOORS = (FLOOR, 1e-20, 1e-10, THRESHOLD)
 BOTH_FLOORS = {FLOOR: "floor 1e-30", THRESHOLD: "floor at threshold"}  # our tests are run with each
+FLOOR_TITLES = {FLOOR: "inaudible sound counts (floor 1e-30)", THRESHOLD: "audible sound only (floor at threshold)"}
 SWITCHES = (("threshold",), ("spread",), ("compression",), ("threshold", "spread"))
 LOUDNESS_SONE = (0.25, 15, 135)  # about the mean loudness of a typical track at the paper's three levels
 MFCC_GAINS_DB = (0, -40)
@@ -32,7 +34,7 @@ def on_samples() -> dict[int, list[Feature]]:
     return {
         CONTROL_TRACKS: _controls(),
         CHANGED_TRACKS: [variants.changed(feature, change) for change in CHANGES for feature in usual_features()],
-        1: [variants.first_seconds(level) for level in PAPER_LEVELS],
+        1: [variants.first_seconds(level) for level in EXAMPLE_DB_SPL],
     }
 
 
