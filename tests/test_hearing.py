@@ -34,7 +34,7 @@ def test_every_published_example_is_within_its_tolerance():
         "iso532-3_relative": 13,
     }
     assert examples[~examples.agrees].stimulus.tolist() == []
-    np.testing.assert_allclose(examples.computed, examples.computed_from_sheet, rtol=1e-3)
+    np.testing.assert_allclose(examples.computed, examples.independent, rtol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ def check_examples() -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        One row for each example. The values are in the row's `unit`.
+        One row for each example. The values are in the row's `unit`. `independent` is what a separate implementation of
+        the same equations gave: it checks our code, where `published` checks the equations too.
     """
     table = pd.read_csv(data.FOLDER / "loudness-examples.csv", dtype={"published": str})
     table["computed"] = [_compute(row.stimulus, row.field, row.ears, row.unit) for row in table.itertuples()]
