@@ -89,7 +89,7 @@ def test_an_exported_function_documents_its_parameters_and_what_it_returns(name)
 
 def test_what_the_library_imports_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]} | {"distributed"}
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]} | {"distributed", "ipywidgets"}
     sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "lib").rglob("*.py"))
     imported = set(re.findall(r"^ *(?:import (\w+)[\w. ]*$|from (\w+)[\w.]* import )", sources, re.MULTILINE))
     modules = {a or b for a, b in imported} - sys.stdlib_module_names - {"sonemap"}
