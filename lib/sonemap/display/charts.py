@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from sonemap.display import layout
-from sonemap.display.colours import BLACK, BLUE, GREY, PALETTE
+from sonemap.display.colours import BLACK, BLUE, GREY, PALETTE, GenreKey
 from sonemap.display.style import MARKERS, panels
-from sonemap.errors import SonemapError
+from sonemap.errors import NotApplicable, SonemapError
+from sonemap.similarity.change import chance_change
 
 _CHANCE_LINE: dict[str, Any] = {"color": BLACK, "linestyle": ":", "linewidth": 1}
 
@@ -181,24 +183,37 @@ def curve(ax: Axes, table: pd.DataFrame, x: str, y: str, *, look: int = 0, label
     """Draw a line with its interval as a band. `look` picks the colour and the marker."""
     colour, marker = _colour_and_marker(look)
     ax.fill_between(table[x], table.ci_low, table.ci_high, color=colour, alpha=0.2, linewidth=0)
-    ax.plot(table[x], table[y], marker=marker, markersize=3, color=colour, label=label)
+    ax.plot(table[x], table[y], marker=marker, markersize=3, color=colour, label=label, clip_on=False)
     ax.grid(True)
 
 
+def chance_line(ax: Axes, value: float) -> None:
+    """Draw the dotted line that means chance in every chart."""
+    ax.axhline(value, label="chance", **_CHANCE_LINE)
+
+
 def against_level(
-    ax: Axes, table: pd.DataFrame, curves: Sequence[str], blind: Sequence[str], *, bands: bool = False, key: bool = True
+    ax: Axes,
+    table: pd.DataFrame,
+    curves: Sequence[str],
+    blind: Sequence[str],
+    *,
+    chance: float,
+    bands: bool = False,
+    key: bool = True,
 ) -> None:
     """Draw some methods' agreement against level, and others that are `blind` to it as flat lines."""
     ax.axvspan(60, 90, color=GREY, alpha=0.12, linewidth=0)
     for look, method in enumerate(curves):
         rows = table[table.method == method]
         curve(ax, rows if bands else rows.assign(ci_low=np.nan), "level_db_spl", "agreement", look=look, label=method)
-    for method, dashes in zip(blind, ("--", ":"), strict=False):
+    for method, dashes in zip(blind, ("--", "-."), strict=False):
         value = table.agreement[table.method == method].item()
         ax.axhline(value, color=BLACK, linestyle=dashes, linewidth=1, label=method.replace("mfcc", "MFCC"))
+    chance_line(ax, chance)
     ax.set_xlabel("Peak level (dB SPL)")
     if key:
-        ax.legend(loc="lower center", ncols=2)
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
 
 
 def dots(
@@ -306,14 +321,88 @@ def boxes(ax: Axes, values: Mapping[Any, ArrayLike]) -> None:
     ax.set_xticks(positions, [str(label) for label in values], **layout.AS_TYPED)
 
 
-def playlist_panels(table: pd.DataFrame, rows: str, title: str, *, published: pd.DataFrame | None = None) -> Figure:
+def corpus_summary(key: GenreKey, tracks_by_artist: pd.Series, sone: np.ndarray | None) -> Figure:
+    """Draw a corpus's genres, its artists, and its loudness at a peak of 80 dB SPL, or those of them that it has."""
+    has_genres, has_artists = len(key.labels) > 1, len(tracks_by_artist) > 0
+    n_panels = has_genres + has_artists + (sone is not None)
+    if n_panels == 0:
+        raise NotApplicable("There are no genres, artists or audio to draw.")
+    figure, axes = panels(n_panels, width=1 + 3 * n_panels, height=2.8)
+    unused = iter(axes)
+    if has_genres:
+        ax = next(unused)
+        ax.barh(range(len(key.labels)), np.bincount(key.codes), color=key.colours, tick_label=key.labels)
+        ax.set(xlabel="Tracks", title="Genres")
+        ax.invert_yaxis()
+    if has_artists:
+        ax = next(unused)
+        n_artists = tracks_by_artist.value_counts()
+        ax.bar(n_artists.index, n_artists, color=GREY)
+        ax.set(xlabel="Tracks by the artist", ylabel="Artists", title="Artists")
+        ax.locator_params(integer=True)
+    if sone is not None:
+        ax = next(unused)
+        ax.hist([sone[key.codes == code] for code in range(len(key.labels))], 20, stacked=True, color=key.colours)
+        ax.set(xlabel="Mean loudness (sone)", ylabel="Tracks", title="At a peak of 80 dB SPL")
+    return figure
+
+
+def divergence_matrices(matrices: Mapping[float, np.ndarray]) -> Figure:
+    """Draw Fig. 2 of the level paper, and under it how each track's neighbours change places from the first level's."""
+    first_level, first = next(iter(matrices.items()))
+    n_tracks = len(first)
+    is_other = ~np.eye(n_tracks, dtype=bool)
+    divergences = np.maximum([matrix[is_other] for matrix in matrices.values()], 0.1)  # a duplicate is at 0
+    least, largest = divergences.min(), divergences.max()
+    first_order = first[is_other].reshape(n_tracks, -1).argsort(axis=1)
+
+    figure, axes = panels(2 * len(matrices), columns=len(matrices), height=3, sharey=True)
+    upper, lower = axes.reshape(2, -1)
+    edge = n_tracks + 0.5
+    for top, bottom, (level, matrix) in zip(upper, lower, matrices.items(), strict=True):
+        shown = np.maximum(matrix, least) / largest
+        scale = LogNorm(least / largest, 1)
+        values = top.imshow(shown, cmap="RdYlBu_r", norm=scale, extent=(0.5, edge, edge, 0.5), aspect="auto")
+        top.set(title=f"Divergences at {level:g} dB SPL", xlabel="Track")
+
+        places = 1 + matrix[is_other].reshape(n_tracks, -1).argsort(axis=1).argsort(axis=1)
+        places = np.take_along_axis(places, first_order, axis=1)
+        ranks = bottom.imshow(places, cmap="mako", extent=(0.5, edge - 1, edge, 0.5), aspect="auto")
+        nearest = 1 + places.argmin(axis=1)
+        bottom.plot(nearest, 1 + np.arange(n_tracks), "o", color="white", markersize=3, clip_on=False)
+        bottom.set(title=f"Order at {level:g} dB SPL", xlabel=f"Other tracks, nearest first at {first_level:g} dB")
+        for ax in (top, bottom):
+            ax.locator_params(integer=True)
+    for ax in (upper[0], lower[0]):
+        ax.set_ylabel("Track")
+    figure.colorbar(values, ax=upper, label="KL divergence / the largest", format="{x:g}", pad=0.01).minorticks_off()
+    bar = figure.colorbar(ranks, ax=lower, label="Place at this level (dot: nearest)", pad=0.01)
+    bar.set_ticks(np.unique(np.linspace(1, n_tracks - 1, 4).round()).tolist())
+    return figure
+
+
+def playlist(ax: Axes, names: Sequence[str], is_kept: Sequence[bool]) -> None:
+    """Write a playlist in a panel: the songs that are kept in grey, and the others in colour and marked as new."""
+    for place, (name, kept) in enumerate(zip(names, is_kept, strict=True), 1):
+        text = f"{place}. {name if len(name) <= 48 else name[:47] + '…'}"
+        ax.text(0.12, place, text, va="center", color="#555555" if kept else BLUE, **layout.AS_TYPED)
+        if not kept:
+            ax.text(0, place, "new", va="center", color=BLUE, weight="bold")
+    ax.set_ylim(len(names) + 0.5, 0.5)
+    ax.set_axis_off()
+
+
+def playlist_panels(
+    table: pd.DataFrame, rows: str, title: str, *, n_tracks: int, published: pd.DataFrame | None = None
+) -> Figure:
     """Draw Fig. 4 or 5 of the level paper: change against playlist length, one panel per row and comparison."""
     parts = list(table.groupby([rows, "comparison"], sort=False))
     columns = table.comparison.nunique()
     figure, axes = panels(len(parts), columns=columns, height=2.3, sharex=True, sharey=True)
     for number, ((row, comparison), part) in enumerate(parts):
         ax = axes[number]
-        curve(ax, part, "n_songs", "reproduced", look=number % columns, label="ours, with 95 % interval")
+        curve(ax, part, "n_songs", "reproduced", look=number % columns)
+        ax.plot(part.n_songs, [chance_change(n_tracks, n) for n in part.n_songs], label="chance", **_CHANCE_LINE)
         letter = ascii_lowercase[number % len(ascii_lowercase)]
         ax.set(title=f"({letter}) " + title.format(row=row, comparison=comparison), ylim=(0, 100))
         if published is None:
@@ -322,6 +411,8 @@ def playlist_panels(table: pd.DataFrame, rows: str, title: str, *, published: pd
         if len(theirs):
             ax.plot(theirs.n_songs, theirs.published, "--", color=BLACK, linewidth=1, label="published")
             ax.legend(loc="lower left")
+    if published is None:
+        axes[0].legend(loc="lower left")
     figure.supxlabel("Playlist length without the seed (songs)", fontsize=9)
     figure.supylabel("Playlist members that change (%)", fontsize=9)
     return figure

@@ -16,7 +16,9 @@ _MARKS = {
 }
 
 
-def specification_curve(changes: pd.DataFrame, outcomes: pd.DataFrame, published: Mapping[str, float]) -> Figure:
+def specification_curve(
+    changes: pd.DataFrame, outcomes: pd.DataFrame, published: Mapping[str, float], *, chance: float
+) -> Figure:
     """Draw the playlist change, each claim's outcome and the choices made, one above the other.
 
     Parameters
@@ -27,6 +29,8 @@ def specification_curve(changes: pd.DataFrame, outcomes: pd.DataFrame, published
         One row for each combination of choices, the default first, and one column of verdicts for each claim.
     published : mapping
         The paper's value for each comparison.
+    chance : float
+        The change between unrelated playlists, in per cent.
     """
     choices = outcomes.index.to_frame(index=False)
     chosen = pd.concat({name: pd.get_dummies(values)[values.unique()] for name, values in choices.items()}, axis=1)
@@ -42,10 +46,11 @@ def specification_curve(changes: pd.DataFrame, outcomes: pd.DataFrame, published
         top.plot(dodged, part.playlist, MARKERS[number], color=colour, label=f"{comparison} dB")
         top.axhline(published[str(comparison)], color=colour, linestyle="--", linewidth=0.8)
     top.plot([], [], "--", color=GREY, linewidth=0.8, label="published")
+    top.axhline(chance, color=BLACK, linestyle=":", linewidth=1, label="chance")
     top.set(
         ylabel="Members of a 10-song\nplaylist that change (%)", ylim=(0, 100), xlim=(-0.7, len(x) - 0.3), xticks=[]
     )
-    top.legend(loc="lower left", ncols=4)
+    top.legend(loc="lower left", ncols=5)
 
     for verdict, (marker, colour, fill) in _MARKS.items():
         middle.plot(*np.nonzero((outcomes == verdict).to_numpy()), marker, color=colour, mfc=fill, label=verdict)

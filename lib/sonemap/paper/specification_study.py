@@ -1,14 +1,19 @@
 """The level paper's whole experiment under one specification, with an interval for all that its claims rest on."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from sonemap.corpus.collection import Corpus
+from sonemap.errors import NotApplicable
 from sonemap.features.feature import PAPER_LEVELS
 from sonemap.intervals import Estimate, Resampling
+from sonemap.paper.claims.level import BY_SPECIFICATION
+from sonemap.paper.claims.rules import FAILS, UNKNOWN
 from sonemap.paper.summaries import pairs
+from sonemap.paper.verdicts import lacking
 from sonemap.similarity.change import playlist_change, triplet_change
 from sonemap.similarity.distances import Distances, kl_divergences
 from sonemap.similarity.neighbours import nearest_resampled
@@ -94,3 +99,23 @@ class SpecificationStudy:
         yield "playlist", "level less coefficients", interval(by_level - np.mean(fig5(10), axis=0))
         yield "Fig. 5", "most", interval(np.max(fig5(1), axis=0))
         yield "Fig. 5", "least", interval(np.min(fig5(24), axis=0))
+
+
+def judge_each(settings: Mapping[tuple, pd.DataFrame], corpus: Corpus) -> pd.DataFrame:
+    """Judge each claim (a column) on each setting's measures (a row), unless the corpus lacks what the claim needs."""
+    outcomes = pd.DataFrame(index=pd.MultiIndex.from_tuples(list(settings)))
+    for claim in BY_SPECIFICATION:
+        if lacking(claim.needs, corpus):
+            outcomes[claim.text] = UNKNOWN
+        else:
+            outcomes[claim.text] = [claim.judge(measures).verdict for measures in settings.values()]
+    return outcomes
+
+
+def not_ruled_out(outcomes: pd.DataFrame, results: Mapping[str, Sequence[Callable]]) -> pd.DataFrame:
+    """Mark the settings in which none of a result's claims fails. `results` gives the claims by their rules."""
+    if (outcomes == UNKNOWN).any(axis=None):
+        raise NotApplicable("This corpus is too small to say.")
+    text_of = {claim.judge: claim.text for claim in BY_SPECIFICATION}
+    claims = {name: [text_of[rule] for rule in rules] for name, rules in results.items()}
+    return pd.DataFrame({name: (outcomes[texts] != FAILS).all(axis=1) for name, texts in claims.items()})

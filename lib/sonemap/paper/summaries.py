@@ -11,7 +11,7 @@ from sonemap.errors import SonemapError
 from sonemap.features.feature import Feature
 from sonemap.intervals import Resampling
 from sonemap.maps.som import Map
-from sonemap.playlists import profile
+from sonemap.playlists import loudness, profile
 from sonemap.playlists.rules import sound_the_same
 from sonemap.similarity.distances import kl_divergences
 
@@ -26,6 +26,43 @@ def playlists(
 
     corpus.prepare(features.values())
     return {key: nearest(kl_divergences(corpus.gaussians(f, n_coefficients)), n_songs) for key, f in features.items()}
+
+
+def longest_playlist(corpus: Corpus) -> int:
+    """Return the level paper's 24 songs, or fewer if a playlist that long would leave no track out."""
+    return min(24, len(corpus.at_least(4)) - 2)
+
+
+def typical_seed(changes: np.ndarray) -> int:
+    """Return the first seed whose playlist's change is nearest to the mean over all seeds.
+
+    >>> typical_seed(np.array([100, 20, 60, 60]))
+    2
+    """
+    return int(np.abs(changes - changes.mean()).argmin())
+
+
+def chance_quality(genres: np.ndarray, artists: np.ndarray) -> dict[str, float]:
+    """Return what playlists drawn at random score on each measure of `quality` that the labels allow, in per cent."""
+    n_others = len(artists) - 1
+    same_artist = artists == artists[:, None]
+    chance = {"never listed": 100 * (1 - 5 / n_others) ** n_others}
+    n_by_artist = same_artist.sum(axis=1) - 1
+    if n_by_artist.any():
+        chance["artist"] = 100 * n_by_artist[n_by_artist > 0].mean() / n_others
+    candidates = ~same_artist
+    seeds = (genres != "") & candidates.any(axis=1)
+    if seeds.any():
+        hits = candidates & (genres == genres[:, None])
+        chance["genre"] = 100 * np.mean(hits[seeds].sum(axis=1) / candidates[seeds].sum(axis=1))
+    return chance
+
+
+def mean_loudness(corpus: Corpus, peak_db_spl: float) -> np.ndarray | None:
+    """Return each track's mean loudness in sone at a peak level, or None for a corpus of feature files."""
+    if not corpus.can_give(loudness.DYNAMICS):
+        return None
+    return 2 ** loudness.at_peak_level(corpus.load(loudness.DYNAMICS), peak_db_spl)[:, 0]
 
 
 def pairs(values: Sequence[Number]) -> dict[str, tuple[Number, Number]]:
