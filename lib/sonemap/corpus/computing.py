@@ -23,7 +23,8 @@ def prepare(corpus: Corpus, on_all: Iterable[Feature], on_samples: Mapping[int, 
     needs = {size: list(features) for size, features in [(None, on_all), *on_samples.items()]}
     failed = corpus.store.notes(usable=False)
     while True:  # a track that drops out of a sample brings another into it
-        corpus = corpus.without({track.path: failed[track.key] for track in corpus.tracks if track.key in failed})
+        if failed:
+            corpus = corpus.without({track.path: failed[track.key] for track in corpus.tracks if track.key in failed})
         due: dict[Track, dict[Feature, None]] = {}
         for size, wanted in needs.items():
             tracks = [corpus.tracks[at] for at in sample_indices(corpus.tracks, size)]

@@ -140,9 +140,9 @@ class Store:
         query = "SELECT * FROM facts WHERE path > ? AND path < ? ORDER BY path, place"
         with self._open() as database:
             rows = database.execute(query, [prefix, prefix + b"\xff\xff"]) if _format(database) >= 3 else ()
-            for path, _, *values, problem, cue_path in rows:
-                facts = Facts._make((*values, os.fsdecode(problem), os.fsdecode(cue_path)))
-                known.setdefault(os.fsdecode(path[len(prefix) :]), []).append(facts)
+            for row in rows:
+                names = map(os.fsdecode, row[-2:]) if any(row[-2:]) else ("", "")
+                known.setdefault(os.fsdecode(row[0][len(prefix) :]), []).append(Facts(*row[2:-2], *names))
         return known
 
     def write_facts(self, root: Path, known: Mapping[str, Sequence[Facts]]) -> None:

@@ -138,7 +138,7 @@ def _cut(
             samples = samples.reshape(-1, n_channels)
             with np.errstate(invalid="ignore", over="ignore"):  # such samples are refused afterwards
                 pieces.append(samples @ mix.astype(np.float32))
-                energies[:n_channels] += (samples.T @ samples).diagonal() / rate
+                energies[:n_channels] += np.vecdot(samples.T, samples.T) / rate
         run = np.concatenate(pieces)[max(round((start_s - time_s) * rate), 0) :]
         runs.append(resample(run, rate, SAMPLE_RATE))
     waveform = runs[0] if len(runs) == 1 else np.concatenate([np.zeros(0, np.float32), *runs])

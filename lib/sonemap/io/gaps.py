@@ -36,12 +36,15 @@ def music_beside_gaps(path: Path, tracks: Sequence[Span]) -> list[Span | None]:
 
 
 def _might_be_a_gap(path: Path, middle_s: float) -> bool:
-    """Listen to a second here and there in the excerpt. Seeking is not exact, and need not be."""
+    """Listen here and there in the excerpt: a moment settles most cases. Seeking is not exact, and need not be."""
     with stream.opened(path) as (container, first):
         for at_s in middle_s + np.linspace(-EXCERPT_S / 2, EXCERPT_S / 2 - 1, 4):
             try:
                 container.seek(int(at_s / first.time_base) + (first.start_time or 0), stream=first)
-                levels = _levels_dbfs(_first_second(container.decode(first)))
+                decoded = itertools.islice(container.decode(first), 2, None)  # a decoder takes a frame or two to settle
+                if _levels_dbfs(_lasting(decoded, BLOCK_S))[0].max(initial=-np.inf) > LOUD_DBFS - HISS_DB:
+                    continue
+                levels = _levels_dbfs(_lasting(decoded, 1))
             except (av.FFmpegError, OSError):
                 return True
             if not levels.size or _is_gap(levels, LOUD_DBFS):
@@ -49,12 +52,12 @@ def _might_be_a_gap(path: Path, middle_s: float) -> bool:
     return False
 
 
-def _first_second(decoded: Iterable[Any]) -> Iterable[Any]:
+def _lasting(decoded: Iterable[Any], duration_s: float) -> Iterable[Any]:
     heard_s = 0.0
-    for frame in itertools.islice(decoded, 2, None):  # a decoder takes a frame or two to settle
+    for frame in decoded:
         yield frame
         heard_s += frame.samples / frame.sample_rate
-        if heard_s >= 1:
+        if heard_s >= duration_s:
             return
 
 

@@ -14,6 +14,7 @@ TRACKS_PER_UNIT = 5.2
 MAX_UNITS = 25_000
 SKETCH_SIZE = 32
 FINAL_WIDTH = 0.9  # in units; narrower would fit more closely, but tear the map
+SAMPLED_ABOVE_WIDTH, LEAST_SAMPLE = 1.5, 2000
 PASSES = {"online": 10, "batch": 20}
 
 
@@ -209,11 +210,17 @@ def _batch(
     for sigma in widths:
         flat = weights.reshape(n_units, -1)
         scoring = np.vstack([flat.T, -np.vecdot(flat, flat) / 2])
-        units = np.concatenate(
-            [(with_ones[at : at + 512] @ scoring).argmax(axis=1) for at in range(0, len(sketch), 512)]
-        )
-        weights = _smoothed_means(sketch, units, shape, sigma)
-    return _smoothed_means(centred, units, shape, FINAL_WIDTH)
+        used = _enough_items(len(sketch), sigma, rng)
+        items = with_ones[used]
+        units = np.concatenate([(items[at : at + 128] @ scoring).argmax(axis=1) for at in range(0, len(items), 128)])
+        weights = _smoothed_means(sketch[used], units, shape, sigma)
+    return _smoothed_means(centred if len(used) == len(centred) else centred[used], units, shape, FINAL_WIDTH)
+
+
+def _enough_items(n_items: int, sigma: float, rng: np.random.Generator) -> np.ndarray:
+    """A wide neighbourhood averages over many units, so in a large collection a sample of the items will do."""
+    size = max(round(n_items * (SAMPLED_ABOVE_WIDTH / sigma) ** 2), LEAST_SAMPLE)
+    return np.arange(n_items) if size >= n_items else rng.choice(n_items, size, replace=False)
 
 
 def _sketch(centred: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -12,7 +12,7 @@ from sonemap.features.feature import Feature
 from sonemap.intervals import Resampling
 from sonemap.maps.som import Map
 from sonemap.playlists import loudness, profile
-from sonemap.playlists.rules import sound_the_same
+from sonemap.playlists.rules import same_recordings
 from sonemap.similarity.distances import kl_divergences
 
 Number = TypeVar("Number", int, float)
@@ -108,12 +108,7 @@ def samples_that_rise(matrices: Sequence[np.ndarray], *, normalised: bool = Fals
 
 def duplicates(corpus: Corpus) -> list[tuple[int, int]]:
     """Return the pairs of tracks that sound the same, each as the earlier track and the later."""
-    timbre = profile.at_level(corpus.load, 80, profile.PARTS["timbre"])
-    pairs_found = []
-    for first in range(0, len(timbre), 512):
-        rows, others = np.nonzero(sound_the_same(timbre[first : first + 512], timbre[first:]))
-        pairs_found += [(first + a, first + b) for a, b in zip(rows.tolist(), others.tolist(), strict=True) if a < b]
-    return pairs_found
+    return same_recordings(profile.at_level(corpus.load, 80, profile.PARTS["timbre"]))
 
 
 def common_genres(corpus: Corpus) -> list[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,7 @@ from sonemap.features.cepstra import cosines
 from sonemap.features.feature import HEARING_VERSION, Feature
 from sonemap.hearing import THRESHOLD
 from sonemap.playlists.loudness import DYNAMICS
+from sonemap.waveform import squared_magnitude
 
 if TYPE_CHECKING:
     from sonemap.features.clip import Clip
@@ -31,6 +33,7 @@ PARTS = {name: slice(end - size, end) for (name, size), end in zip(SIZES.items()
 SIZE = _ENDS[-1]
 # One byte a value, in steps that are fine near zero and grow in proportion to the value, up to ±20.
 _STEPS, _KNEE = 25, 0.25
+_UNPACKED = (_KNEE * np.sinh(np.arange(256).astype(np.int8) / _STEPS)).astype(np.float32)  # by the byte's value
 
 
 def _profiles(clip: Clip, levels_db_spl: Sequence[float]) -> np.ndarray:
@@ -63,7 +66,7 @@ def describe(spectrogram: np.ndarray) -> np.ndarray:
     # Higher coefficients vary less, so each is weighted by its number.
     timbre = _log_covariance(heard @ (dct * np.arange(1, N_COEFFICIENTS + 1, dtype=np.float32)))
     parts = (
-        np.sqrt(heard).mean(axis=0) @ dct,
+        _mean_frame(np.sqrt(heard)) @ dct,
         timbre,
         _modulation(bands),
         _attack(bands),
@@ -75,7 +78,7 @@ def describe(spectrogram: np.ndarray) -> np.ndarray:
 
 def outside_gaps(spectrogram: np.ndarray) -> np.ndarray:
     """Mark the frames outside silences of a second or more, which would swamp the statistics of change."""
-    starts = np.convolve(spectrogram.max(axis=1) > THRESHOLD, np.ones(100), "valid") == 0
+    starts = np.convolve((spectrogram > THRESHOLD).any(axis=1), np.ones(100), "valid") == 0
     kept = np.convolve(starts, np.ones(100 + 2 * 8))[8:-8] == 0  # with the ear filter's ringing on each side
     return kept if kept.sum() >= 512 else np.ones_like(kept)
 
@@ -93,10 +96,13 @@ def at_level(load: Callable[[Feature], np.ndarray], level_db_spl: float, part: s
     check_level(level_db_spl)
     levels = QUIET_LEVELS_DB_SPL + LEVELS_DB_SPL
     below, share = divmod(float(np.interp(level_db_spl, levels, range(len(levels)))), 1)
-    profiles = _stored(load, levels[int(below)], part)
-    if share:
-        profiles *= 1 - share
-        profiles += share * _stored(load, levels[int(below) + 1], part)
+    weights = {levels[int(below)]: 1 - share} | ({levels[int(below) + 1]: share} if share else {})
+    stored = {level: _stored(load, level)[:, part] for level in weights}
+    profiles = np.zeros(next(iter(stored.values())).shape, np.float32)
+    for first in range(0, len(profiles), 256):  # a block at a time stays in the processor's cache
+        rows = slice(first, first + 256)
+        for level, weight in weights.items():
+            profiles[rows] += weight * _unpacked(stored[level][rows])
     return profiles
 
 
@@ -111,19 +117,30 @@ def check_level(level_db_spl: float) -> None:
         raise SonemapError(f"the level must be from 30 to 120 dB SPL, not {level_db_spl:g}")
 
 
-def _stored(load: Callable[[Feature], np.ndarray], level_db_spl: float, part: slice) -> np.ndarray:
-    if level_db_spl in QUIET_LEVELS_DB_SPL:
-        values = load(QUIET_PROFILE).reshape(-1, len(QUIET_LEVELS_DB_SPL), SIZE)
-        return values[:, QUIET_LEVELS_DB_SPL.index(level_db_spl), part].astype(np.float32)
-    packed = load(PROFILE).reshape(-1, len(LEVELS_DB_SPL), SIZE).view(np.uint8)
-    unpacked = (_KNEE * np.sinh(np.arange(256).astype(np.int8) / _STEPS)).astype(np.float32)
-    return unpacked[packed[:, LEVELS_DB_SPL.index(level_db_spl), part]]
+def _stored(load: Callable[[Feature], np.ndarray], level_db_spl: float) -> np.ndarray:
+    is_quiet = level_db_spl in QUIET_LEVELS_DB_SPL
+    feature, levels = (QUIET_PROFILE, QUIET_LEVELS_DB_SPL) if is_quiet else (PROFILE, LEVELS_DB_SPL)
+    return load(feature).reshape(-1, len(levels), SIZE)[:, levels.index(level_db_spl)]
+
+
+def _unpacked(stored: np.ndarray) -> np.ndarray:
+    return _UNPACKED.take(stored.view(np.uint8)) if stored.dtype == np.int8 else stored.astype(np.float32)
 
 
 def _pooled(values: np.ndarray, n_groups: int) -> np.ndarray:
     """Average neighbouring columns."""
-    groups = np.array_split(np.eye(values.shape[-1], dtype=np.float32), n_groups)
-    return values @ np.stack([group.mean(axis=0) for group in groups], axis=1)
+    return values @ _pooling(values.shape[-1], n_groups)
+
+
+@cache
+def _pooling(n_columns: int, n_groups: int) -> np.ndarray:
+    groups = np.array_split(np.eye(n_columns, dtype=np.float32), n_groups)
+    return np.stack([group.mean(axis=0) for group in groups], axis=1)
+
+
+def _mean_frame(values: np.ndarray) -> np.ndarray:
+    """Return the mean of the rows. As a product, it is several times as fast as numpy's mean down short rows."""
+    return np.full(len(values), 1 / len(values), np.float32) @ values
 
 
 def _log_covariance(coefficients: np.ndarray) -> np.ndarray:
@@ -135,15 +152,15 @@ def _log_covariance(coefficients: np.ndarray) -> np.ndarray:
 
 def _modulation(bands: np.ndarray) -> np.ndarray:
     """How strongly each of 8 bands fluctuates, in 8 octaves from 0.2 to 50 Hz."""
-    windows = np.lib.stride_tricks.sliding_window_view(bands.T, 512, axis=1)[:, ::128]
-    spectra = np.fft.rfft((windows - windows.mean(axis=-1, keepdims=True)) * np.hanning(512))
-    power = (np.abs(spectra) ** 2).mean(axis=1)
+    windows = np.lib.stride_tricks.sliding_window_view(bands.T.copy(), 512, axis=1)[:, ::128]
+    spectra = np.fft.rfft((windows - windows.mean(axis=-1, keepdims=True)) * np.hanning(512).astype(np.float32))
+    power = squared_magnitude(spectra).mean(axis=1)
     return np.log(np.add.reduceat(power, [1, 3, 6, 12, 24, 48, 96, 160], axis=1) + 1e-3).ravel()
 
 
 def _attack(bands: np.ndarray) -> np.ndarray:
     """Whether loudness jumps up and dies away: skewness and kurtosis of its changes, and its own skewness."""
-    series = np.stack([(bands[2:] - bands[:-2]).T, (bands - bands.mean(axis=0))[2:].T])
+    series = np.stack([(bands[2:] - bands[:-2]).T, (bands - _mean_frame(bands))[2:].T])
     z = np.ascontiguousarray(series / (series.std(axis=-1, keepdims=True) + 1e-3))
     cubes = z * z * z
     return np.concatenate([*np.arcsinh(cubes.mean(axis=-1)), np.log1p((cubes[0] * z[0]).mean(axis=-1))])
@@ -151,9 +168,9 @@ def _attack(bands: np.ndarray) -> np.ndarray:
 
 def _pulse(heard: np.ndarray) -> np.ndarray:
     """How regular the onsets are in 6 bands: their autocorrelation's peak within a beat and a bar, and its spread."""
-    onsets = _pooled(np.maximum(heard[2:] - heard[:-2], 0), 6).T
+    onsets = _pooled(np.maximum(heard[2:] - heard[:-2], 0), 6).T.copy()
     spectra = np.fft.rfft(onsets - onsets.mean(axis=1, keepdims=True), 1 << (len(heard) + 400).bit_length())
-    r = np.fft.irfft(np.abs(spectra) ** 2)[:, :400]
+    r = np.fft.irfft(squared_magnitude(spectra))[:, :400]
     r /= r[:, :1] + 1e-6
     return np.concatenate([r[:, 20:100].max(axis=1), r[:, 100:].max(axis=1), 4 * r[:, 20:].std(axis=1)])
 
@@ -161,7 +178,7 @@ def _pulse(heard: np.ndarray) -> np.ndarray:
 def _sustain(heard: np.ndarray) -> np.ndarray:
     """How long spectral peaks last in 10 bands: their correlation with themselves 30, 100 and 400 ms later."""
     peaks = heard[:, 1:-1] - (heard[:, 2:] + heard[:, :-2]) / 2
-    peaks -= peaks.mean(axis=0)
+    peaks -= _mean_frame(peaks)
     now, *later = (
         np.einsum("ij,ij->j", peaks[lag:], peaks[: len(peaks) - lag]) / (len(peaks) - lag) for lag in (0, 3, 10, 40)
     )

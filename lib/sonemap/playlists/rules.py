@@ -1,7 +1,6 @@
 """From distances to a playlist: near the seeds, or along a path, with no artist or recording too often."""
 
 import bisect
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -36,30 +35,43 @@ class Duration:
     slack_s: float  # either way
 
 
-def sound_the_same(these: np.ndarray, those: np.ndarray, within: float = SAME_RECORDING) -> np.ndarray:
-    """Mark the pairs of timbre profiles that are one recording, shape (len(these), len(those))."""
-    squared = np.vecdot(these, these)[:, None] + np.vecdot(those, those) - 2 * these @ those.T
-    return squared < within**2 * these.shape[1]
-
-
 def find_copies(timbre: np.ndarray | None, tracks: Sequence[Track]) -> Callable[[int], set[int]]:
     """Return a function from a track to all that sound the same, or nearly so with its artist, title and length."""
+    namesakes: dict[object, list[int]] = {}
+    for at, track in enumerate(tracks):
+        namesakes.setdefault(track.key if timbre is None else _song(track), []).append(at)
+    if timbre is None:
+        return lambda at: set(namesakes[tracks[at].key])
+    norms = np.vecdot(timbre, timbre)
 
     @cache
     def copies(at: int) -> set[int]:
-        if timbre is None:
-            return {other for other, track in enumerate(tracks) if track.key == tracks[at].key}
-        alike = np.flatnonzero(sound_the_same(timbre[[at]], timbre, SAME_IF_NAMED_ALIKE))
-        same = alike[sound_the_same(timbre[[at]], timbre[alike])[0]].tolist()
-        return {at, *same, *(other for other in alike.tolist() if _named_alike(tracks[at], tracks[other]))}
+        squared = _mean_squared_differences(timbre, norms, at)
+        found = {at, *np.flatnonzero(squared < SAME_RECORDING**2).tolist()}
+        for other in namesakes[_song(tracks[at])]:
+            is_as_long = abs((tracks[at].length_s or 0) - (tracks[other].length_s or 0)) <= SAME_LENGTH_S
+            if is_as_long and squared[other] < SAME_IF_NAMED_ALIKE**2:
+                found.add(other)
+        return found
 
     return copies
 
 
-def _named_alike(one: Track, other: Track) -> bool:
-    same_names = (one.artist, one.title.casefold()) == (other.artist, other.title.casefold())
-    same_length = abs((one.length_s or 0) - (other.length_s or 0)) <= SAME_LENGTH_S
-    return bool(one.artist and one.title) and same_names and same_length
+def same_recordings(timbre: np.ndarray) -> list[tuple[int, int]]:
+    """Return every pair of tracks that sound the same, each as the earlier track and the later."""
+    norms, pairs = np.vecdot(timbre, timbre), []
+    for first in range(0, len(timbre), 512):
+        squared = _mean_squared_differences(timbre[first:], norms[first:], slice(512))
+        pairs += [(first + a, first + b) for a, b in np.argwhere(squared < SAME_RECORDING**2).tolist() if a < b]
+    return pairs
+
+
+def _mean_squared_differences(timbre: np.ndarray, norms: np.ndarray, rows: int | slice) -> np.ndarray:
+    return (norms[rows, None] + norms - 2 * (timbre[rows] @ timbre.T)) / timbre.shape[1]
+
+
+def _song(track: Track) -> object:
+    return (track.artist, track.title.casefold()) if track.artist and track.title else track.path
 
 
 def fill(
@@ -67,12 +79,19 @@ def fill(
 ) -> list[int]:
     """Take from each ranking in turn the first track that the rules allow. Stop if one has none, or time is up."""
     taken, songs, left_s = set(seeds), list[int](), duration.aim_s if duration else np.inf
-    counts = Counter(artist for seed in seeds if rules.seeds_listed for artist in rules.artists[seed])
+    counts, at_their_cap = dict[str, int](), set[str]()
+
+    def count(track: int) -> None:
+        for artist in rules.artists[track]:
+            counts[artist] = counts.get(artist, 0) + 1
+            if counts[artist] == rules.per_artist:
+                at_their_cap.add(artist)
+
+    for seed in seeds if rules.seeds_listed else ():
+        count(seed)
 
     def is_allowed(track: int) -> bool:
-        if track in taken or track in rules.excluded:
-            return False
-        if rules.per_artist and any(counts[artist] >= rules.per_artist for artist in rules.artists[track]):
+        if track in taken or track in rules.excluded or not at_their_cap.isdisjoint(rules.artists[track]):
             return False
         if duration and duration.lengths_s[track] > left_s + duration.slack_s:
             return False
@@ -83,7 +102,7 @@ def fill(
             break
         taken.add(song)
         songs.append(song)
-        counts.update(rules.artists[song])
+        count(song)
         if duration and (left_s := left_s - duration.lengths_s[song]) <= duration.slack_s:
             break
     return songs

@@ -109,6 +109,7 @@ def _plain(text: str) -> str:
     >>> _plain("Røyksopp – Jimmy’s Café").split()
     ['royksopp', 'jimmys', 'cafe']
     """
+    text = text.replace(" – ", " ")  # most names are then plain ASCII, which is quick
     if not text.isascii():
         text = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
     return text.casefold().replace(" - ", " ").translate(_TO_PLAIN)
