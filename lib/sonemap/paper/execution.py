@@ -1,32 +1,30 @@
 """Executing one notebook, headless, in a kernel of this interpreter."""
 
-import os
-import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
-from weakref import WeakSet
+from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
-from sonemap.corpus.store import cache_folder
-from sonemap.corpus.workers import KEEP_MEMORY, ONE_THREAD
 from sonemap.errors import SonemapError
-from sonemap.paper.selection import HEADLESS, Notebook
+from sonemap.paper.jupyter import Kernel
+from sonemap.paper.selection import Notebook
+
+_FRESH_START = "fresh-start"  # tags the cell that clears the variables of the kernel's last notebook
 
 
-def execute(notebook: Notebook, settings: Mapping[str, Any], executed: Path) -> str:
+def execute(notebook: Notebook, settings: Mapping[str, Any], executed: Path, kernel: Kernel) -> str:
     """Run a notebook with its overrides and the command's `settings`, save it as `executed`, and say how it went."""
     name = notebook.path.stem
     executed.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:  # papermill takes braces in a path for a template
         source, draft = Path(scratch, "in.ipynb"), Path(scratch, "out.ipynb")
-        shutil.copy(notebook.path, source)
+        content = nbformat.read(notebook.path, 4)
+        content.cells.insert(0, nbformat.v4.new_code_cell("%reset -f", metadata={"tags": [_FRESH_START]}))
+        nbformat.write(content, source)
         try:
             papermill.execute_notebook(
                 source,
@@ -35,7 +33,7 @@ def execute(notebook: Notebook, settings: Mapping[str, Any], executed: Path) -> 
                 kernel_name="python3",
                 progress_bar=False,
                 request_save_on_cell_execute=False,
-                kernel_manager_class=Kernel,
+                km=kernel,
             )
         except papermill.PapermillExecutionError as error:
             if error.ename == "NotApplicable":
@@ -46,35 +44,6 @@ def execute(notebook: Notebook, settings: Mapping[str, Any], executed: Path) -> 
         finally:
             _tidy(draft, executed, notebook.overrides)
     return "done"
-
-
-class Kernel(AsyncKernelManager):
-    """One thread for each notebook, since they run side by side, and the store that this process uses."""
-
-    running: ClassVar[WeakSet["Kernel"]] = WeakSet()
-
-    def __init__(self, **options: Any) -> None:
-        # With no kernel folders to search, "python3" can only mean this interpreter.
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-        if os.name == "posix":  # sockets in a private folder, rather than ports that two kernels could both pick
-            self._sockets = tempfile.TemporaryDirectory(dir="/tmp")  # a socket's path must be short
-            self.transport, self.ip = "ipc", f"{self._sockets.name}/kernel"
-
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        environment = {**os.environ, **ONE_THREAD, **KEEP_MEMORY, "SONEMAP_CACHE": str(cache_folder()), HEADLESS: "1"}
-        await super().start_kernel(**options | {"env": environment})
-        self.running.add(self)
-
-    async def shutdown_kernel(self, **_options: Any) -> None:  # type: ignore[override]
-        """Shut down without the usual interrupt, on which an idle kernel may print a stray error."""
-        await self.request_shutdown()
-        await self.finish_shutdown()
-
-    @classmethod
-    def kill_all(cls) -> None:
-        for kernel in list(cls.running):
-            if process := getattr(kernel.provisioner, "process", None):
-                process.kill()
 
 
 def _tidy(draft: Path, executed: Path, overrides: Mapping[str, Any]) -> None:
@@ -88,7 +57,7 @@ def _tidy(draft: Path, executed: Path, overrides: Mapping[str, Any]) -> None:
             cell.source = "\n".join(
                 ["# Set for this run", *(f"{name} = {value!r}" for name, value in overrides.items())]
             )
-        if "papermill-error-cell-tag" in tags or ("injected-parameters" in tags and not overrides):
+        if {"papermill-error-cell-tag", _FRESH_START} & set(tags) or ("injected-parameters" in tags and not overrides):
             continue
         cell.metadata = {"tags": tags} if tags else {}
         cells.append(cell)

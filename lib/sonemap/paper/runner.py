@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from threadpoolctl import threadpool_limits
 from sonemap.corpus.collection import Corpus
 from sonemap.errors import SonemapError
 from sonemap.io.output import replacing
-from sonemap.paper.execution import Kernel, execute
+from sonemap.paper.execution import execute
+from sonemap.paper.jupyter import Kernels
 from sonemap.paper.report import report_page
 from sonemap.paper.results import MANIFEST, Origin, Results, folder_for
 from sonemap.paper.selection import Notebook
@@ -42,26 +44,20 @@ def run(
     results = _destination(out, corpus.name, origins, changed, whole=whole)
 
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it would report each kernel that we stop
-    with tempfile.TemporaryDirectory(prefix="sonemap-") as scratch, threadpool_limits(1):
+    with tempfile.TemporaryDirectory(prefix="sonemap-") as scratch, threadpool_limits(1), closing(Kernels()) as kernels:
         stage = Path(scratch)  # a folder for each notebook
         settings = {"corpus": source["corpus"], "corpus_options": options}
         # The verdicts read the other notebooks' tables, so they run last. The rest start longest first.
         last = [notebook for notebook in notebooks if notebook.path.stem.endswith("verdicts")]
         first = sorted((notebook for notebook in notebooks if notebook not in last), key=lambda n: -n.effort)
-        tasks = [partial(_execute, notebook, settings, stage) for notebook in first]
+        tasks = [partial(_execute, notebook, settings, stage, kernels) for notebook in first]
         if whole:
-            tasks.append(
-                partial(
-                    _write_page,
-                    stage,
-                    "explorer.html",
-                    partial(explorer_page, corpus, results.folder / "explorer.html"),
-                )
-            )
-        _side_by_side(tasks, corpus.jobs or min(loky.cpu_count(), 4))
+            page = partial(explorer_page, corpus, results.folder / "explorer.html")
+            tasks.append(partial(_write_page, stage, "explorer.html", page))
+        _side_by_side(tasks, corpus.jobs or min(loky.cpu_count(), 4), kernels)
         for notebook in last:
             tables = _tables_so_far(results, stage, {n.path.stem: origins[n.path.stem] for n in first})
-            _execute(notebook, settings | {"tables": str(tables)}, stage)
+            _execute(notebook, settings | {"tables": str(tables)}, stage, kernels)
         if whole:
             executed = sorted(stage.glob("*/notebooks/*.ipynb"))
             verdicts = stage / last[0].path.stem / "verdicts.csv"
@@ -93,22 +89,25 @@ def _destination(
     return results
 
 
-def _side_by_side(tasks: Sequence[Callable[[], None]], n_at_once: int) -> None:
+def _side_by_side(tasks: Sequence[Callable[[], None]], n_at_once: int, kernels: Kernels) -> None:
     pool = ThreadPoolExecutor(n_at_once)
     try:
         for done in as_completed([pool.submit(task) for task in tasks]):
             done.result()
-    finally:
+    except BaseException:  # after a failure or Ctrl-C, the other notebooks need not finish
         pool.shutdown(wait=False, cancel_futures=True)
-        Kernel.kill_all()  # after a failure or Ctrl-C, the other notebooks need not finish
+        kernels.close()
+        raise
+    finally:
         pool.shutdown()
 
 
-def _execute(notebook: Notebook, settings: Mapping[str, Any], stage: Path) -> None:
+def _execute(notebook: Notebook, settings: Mapping[str, Any], stage: Path, kernels: Kernels) -> None:
     began, folder = time.perf_counter(), stage / notebook.path.stem
     executed = folder / "notebooks" / notebook.path.name
     try:
-        outcome = execute(notebook, {**settings, "out": str(folder)}, executed)
+        with kernels.borrow() as kernel:
+            outcome = execute(notebook, {**settings, "out": str(folder)}, executed, kernel)
     except SonemapError as error:
         kept = Path(tempfile.gettempdir(), f"{stage.name}-{notebook.path.name}")
         hint = f" See {shutil.copy(executed, kept)}" if "process died" not in str(error) else ""
