@@ -16,6 +16,17 @@ SOURCE = np.array([[0, 0]] * 5 + [[1, 0], [2, 2]])
 TARGET = np.array([[2, 2]] * 3 + [[2, 1], [0, 0], [1, 2], [0, 2]])
 
 
+def test_sampling_the_wide_passes_of_a_large_map_costs_no_fit(emotify, monkeypatch):
+    rng = np.random.default_rng(0)
+    vectors = emotify.scaled("ssd")[rng.integers(400, size=8000)] + rng.normal(0, 0.3, (8000, 168))
+    sampled = train_som(vectors)
+    monkeypatch.setattr("sonemap.maps.som.LEAST_SAMPLE", len(vectors))
+    whole = train_som(vectors)
+    assert not np.array_equal(sampled.weights, whole.weights)
+    assert sampled.quantisation_error < 1.02 * whole.quantisation_error
+    assert sampled.topographic_error < whole.topographic_error + 0.02
+
+
 def map_of(positions, weights):
     return Map(np.asarray(weights, float), np.array(positions), np.array(positions), np.zeros(len(positions)))
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csc_array
 
 from sonemap import checks
 from sonemap.errors import SonemapError
+from sonemap.kernels import kernel
 
 TRACKS_PER_UNIT = 5.2
 MAX_UNITS = 25_000
@@ -212,15 +212,15 @@ def _batch(
         scoring = np.vstack([flat.T, -np.vecdot(flat, flat) / 2])
         used = _enough_items(len(sketch), sigma, rng)
         items = with_ones[used]
-        units = np.concatenate([(items[at : at + 128] @ scoring).argmax(axis=1) for at in range(0, len(items), 128)])
+        units = np.concatenate([(items[at : at + 512] @ scoring).argmax(axis=1) for at in range(0, len(items), 512)])
         weights = _smoothed_means(sketch[used], units, shape, sigma)
-    return _smoothed_means(centred if len(used) == len(centred) else centred[used], units, shape, FINAL_WIDTH)
+    return _smoothed_means(centred[used], units, shape, FINAL_WIDTH)
 
 
-def _enough_items(n_items: int, sigma: float, rng: np.random.Generator) -> np.ndarray:
+def _enough_items(n_items: int, sigma: float, rng: np.random.Generator) -> np.ndarray | slice:
     """A wide neighbourhood averages over many units, so in a large collection a sample of the items will do."""
     size = max(round(n_items * (SAMPLED_ABOVE_WIDTH / sigma) ** 2), LEAST_SAMPLE)
-    return np.arange(n_items) if size >= n_items else rng.choice(n_items, size, replace=False)
+    return slice(None) if size >= n_items else rng.choice(n_items, size, replace=False)
 
 
 def _sketch(centred: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -235,13 +235,21 @@ def _sketch(centred: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _smoothed_means(items: np.ndarray, units: np.ndarray, shape: tuple[int, int], sigma: float) -> np.ndarray:
     """Return each unit's Gaussian-weighted mean of the items. The Gaussian separates into x and y."""
     n_units = shape[0] * shape[1]
-    members = csc_array((np.ones(len(units), np.float32), units, np.arange(len(units) + 1)), (n_units, len(units)))
     along_x, along_y = (_neighbourhood(n, sigma) for n in shape)
-    unit_sums = members @ items
+    unit_sums = _unit_sums(np.ascontiguousarray(items), units, n_units)
     smoothed_along_x = along_x @ unit_sums.reshape(shape[0], -1)
     sums = along_y @ smoothed_along_x.reshape(*shape, -1)
     counts = along_x @ np.bincount(units, minlength=n_units).reshape(shape).astype(np.float32) @ along_y
     return sums / counts[..., None]
+
+
+@kernel
+def _unit_sums(items: np.ndarray, units: np.ndarray, n_units: int) -> np.ndarray:
+    sums = np.zeros((n_units, items.shape[1]), items.dtype)
+    for item, unit in enumerate(units):
+        for feature in range(items.shape[1]):
+            sums[unit, feature] += items[item, feature]
+    return sums
 
 
 @lru_cache(maxsize=256)
