@@ -1,6 +1,7 @@
 """Clocks, and Markdown tables."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -11,15 +12,22 @@ from pathlib import Path
 import psutil
 
 
-def cpu_seconds(*functions: Callable[[], object], repeats: int = 9) -> list[float]:
-    """Return each function's least CPU time. They take turns, after one call each to warm up."""
+def cpu_seconds(*functions: Callable[[], object], repeats: int = 9, warm_up: bool = True) -> list[float]:
+    """Return each function's least CPU time, with that of any process it runs. They take turns."""
+    for function in functions if warm_up else ():
+        function()
     least = [float("inf")] * len(functions)
-    for turn in range(repeats + 1):
+    for _ in range(repeats):
         for at, function in enumerate(functions):
-            began = time.process_time()
+            began = _cpu_clock()
             function()
-            least[at] = min(least[at], time.process_time() - began) if turn else least[at]
+            least[at] = min(least[at], _cpu_clock() - began)
     return least
+
+
+def _cpu_clock() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def process(*arguments: object, cache: Path | None = None, **environment: str) -> tuple[float, float]:

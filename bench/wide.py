@@ -1,6 +1,7 @@
 """Every public function and command on inputs of other shapes than the ones that they were tuned on."""
 
 import shutil
+import timeit
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -37,8 +38,13 @@ def run(options: Namespace) -> None:
         ("One 5-minute FLAC at 96 kHz", "flac", "flac", 96000, 300),
         ("One two-hour MP3", "libmp3lame", "mp3", 44100, 7200),
     ):
-        _write(scratch / suffix / f"a.{suffix}", x, codec, rate, seconds)
+        write_repeated(scratch / suffix / f"a.{suffix}", x, codec, rate, seconds)
         row(name, cost(*sonemap("analyse", scratch / suffix)))
+    heading("`sonemap loudness`, in stereo", "Input", "Printing", "With `--out a.csv`")
+    for minutes in (1, 10):
+        write_repeated(path := scratch / f"{minutes} min/a.flac", x, "flac", 44100, 60 * minutes, delay=1)
+        command = ["loudness", path, "--rms", 70]
+        row(f"{minutes} min", cost(*sonemap(*command)), cost(*sonemap(*command, "--out", scratch / "a.csv")))
 
     heading("Other commands, once analysed", "Command", "10 tracks", "5,000 tracks (generated)")
     many = make_corpus(scratch / "many", scratch / "later run", 5000)
@@ -81,18 +87,25 @@ def _functions(x: np.ndarray) -> None:
 
     sizes, real = (10, 400, 4000, 25_000), library.open_corpus("emotify").vectors("rp")
     heading("`train_som` on RP at the default size", "Tracks", *(f"{n:,}" for n in sizes))
-    row("CPU seconds", *(f"{cpu_seconds(partial(library.train_som, blend(real, n)), repeats=1)[0]:.3f}" for n in sizes))
+    trainings = [partial(library.train_som, blend(real, n)) for n in sizes]
+    row("CPU seconds, one thread", *(f"{seconds:.3f}" for seconds in cpu_seconds(*trainings, repeats=1)))
+    with threadpool_limits(2):
+        row("Wall seconds, two cores", *(f"{min(timeit.repeat(train, number=1, repeat=2)):.3f}" for train in trainings))
 
 
-def _write(path: Path, x: np.ndarray, codec: str, rate: int, seconds: int) -> None:
-    """Write `x` over and over. MP3 is encoded once and its bytes repeated."""
+def write_repeated(path: Path, x: np.ndarray, codec: str, rate: int, seconds: int, delay: int = 0) -> None:
+    """Write `x` over and over, with the right channel `delay` samples late.
+
+    MP3 is encoded once and its bytes repeated.
+    """
     path.parent.mkdir()
-    copies = seconds // 30 if path.suffix == ".mp3" else 1
+    copies = round(seconds * 44100 / len(x)) if path.suffix == ".mp3" else 1
     samples = np.resize(resample(x, 44100, rate), seconds // copies * rate)
+    stereo = np.stack([samples, np.roll(samples, delay)])
     with av.open(str(path), "w", options={"write_xing": "0", "id3v2_version": "0"} if copies > 1 else {}) as container:
         stream = container.add_stream(codec, rate=rate, layout="stereo")
         for start in range(0, len(samples), 4096):
-            frame = av.AudioFrame.from_ndarray(np.stack([samples[start : start + 4096]] * 2), "fltp", "stereo")
+            frame = av.AudioFrame.from_ndarray(stereo[:, start : start + 4096].copy(), "fltp", "stereo")
             frame.sample_rate = rate
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
