@@ -36,7 +36,7 @@ figures: $(READY)-test
 	$(RUN) sonemap figures $(if $(OUT),--out "$$OUT") $(ARGS) -- "$$CORPUS"
 
 test: $(READY)-test
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(READY)-lint
 	$(RUN) ruff check .

@@ -45,5 +45,6 @@ dependencies:
   - dask-core
   - distributed
   - pytest
+  - pytest-xdist
   - pip:
       - chardet>=7.8  # earlier releases often misread a short cue sheet
