@@ -28,7 +28,8 @@ def ascc_gaussian_in(room: str, level_db_spl: float, *, floor: float) -> Feature
     """The level paper's Gaussian, from the music's partial loudness in a room."""
 
     def compute(clip: Clip) -> np.ndarray:
-        coefficients = cepstral_coefficients(_heard(clip, room, level_db_spl), floor=floor)
+        # The coefficients ignore a common factor. With the floor at 1, an inaudible frame's are 0, not rounding noise.
+        coefficients = cepstral_coefficients(_heard(clip, room, level_db_spl).astype(float) / floor, floor=1)
         return gaussian(coefficients[:, :N_COEFFICIENTS])
 
     return Feature(f"ascc {_key(room, level_db_spl)} floor={float(floor)!r}", compute)
@@ -49,7 +50,7 @@ def left_in(room: str, level_db_spl: float) -> Feature:
 def _key(room: str, level_db_spl: float) -> str:
     if room not in ROOMS:
         raise SonemapError(f"there is no room {room!r}; choose from {', '.join(ROOMS)}")
-    return f"v{HEARING_VERSION}.1 level={float(level_db_spl)!r} noise={ROOMS[room]}"
+    return f"v{HEARING_VERSION}.2 level={float(level_db_spl)!r} noise={ROOMS[room]}"
 
 
 def _heard(clip: Clip, room: str, level_db_spl: float) -> np.ndarray:
