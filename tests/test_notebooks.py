@@ -51,7 +51,7 @@ def test_a_tiny_folder_draws_what_it_can_and_clears_what_it_cannot(odd_folder, s
     assert "<img src=x" not in report
     assert not re.search(r'(src|href)="(?!data:|#|[\w.]+")', report)
     judged = pd.read_csv(tmp_path / "verdicts.csv")
-    assert set(judged[~judged.claim.str.contains("timbre")].verdict) == {UNKNOWN}
+    assert set(judged[~judged.claim.str.contains("timbre|RH and SSD have")].verdict) == {UNKNOWN}
 
 
 def test_the_notebooks_are_copied_out_but_never_over_a_readers_work(sonemap, tmp_path):

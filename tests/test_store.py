@@ -312,7 +312,10 @@ def test_a_store_of_format_2_keeps_its_profiles_unless_they_are_damaged(emotify,
     with closing(sqlite3.connect(copy)) as database, database:
         assert database.execute("PRAGMA user_version").fetchone() == (2,)
         database.execute("UPDATE entries SET crc = crc + 1 WHERE track = ?", keys[2:])
-    np.testing.assert_array_equal(Store(copy).read(keys[:2], profile.PROFILE), emotify.load(profile.PROFILE)[:2])
+        old = [database.execute("SELECT value FROM entries WHERE track = ?", [key]).fetchone()[0] for key in keys[:2]]
+    kept = Store(copy).read(keys[:2], profile.PROFILE)
+    assert [row.tobytes() for row in kept] == [value[3 * profile.SIZE :] for value in old]
+    np.testing.assert_allclose(kept, emotify.load(profile.PROFILE)[:2], atol=1)  # a step of rounding
     assert Store(copy).read(keys[2:], profile.PROFILE) is None
 
 
