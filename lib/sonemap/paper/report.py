@@ -2,7 +2,6 @@
 
 import html
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -32,7 +31,6 @@ HEADLINES = (
     maps.rp_maps_beat_marsyas,
     maps.borders_are_unstable,
 )
-_SIGNPOST = re.compile(r"(^|\s)(Next|Last): \[[^\]]*\]\([^)]*\)\s*$")
 
 
 class _Prose(mistune.HTMLRenderer):
@@ -64,7 +62,7 @@ def report_page(notebooks: Sequence[Path], verdicts: Path, corpus: str, override
     for path in evidence:
         cells = nbformat.read(path, 4).cells
         parts = [
-            {"prose": _with_fitted_tables(str(markdown(_SIGNPOST.sub("", cell.source))))}
+            {"prose": _with_fitted_tables(str(markdown(cell.source)))}
             if cell.cell_type == "markdown"
             else {"code": cell.source, "outputs": _outputs(cell.get("outputs", ()), figure_numbers)}
             for cell in cells

@@ -6,9 +6,9 @@ const WIDEST_ON_A_PHONE = 34;
 
 for (const box of document.querySelectorAll(".fitted")) {
   const content = box.firstElementChild;
-  content.style.width = "min-content";
+  Object.assign(content.style, { width: "min-content", minWidth: 0 });
   const ems = content.getBoundingClientRect().width / parseFloat(getComputedStyle(content).fontSize);
-  content.style.width = "";
+  Object.assign(content.style, { width: "", minWidth: "" });
   box.style.setProperty("--ems", ems + 1);
   if (content.tHead && ems > WIDEST_ON_A_PHONE) {
     box.classList.add("wide");
