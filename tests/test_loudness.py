@@ -152,7 +152,7 @@ def test_the_command_reports_and_writes_what_the_library_gives(sonemap, tmp_path
     np.testing.assert_allclose(table.long_term_phon[1000:3000], loudness.long_term_phon[1000:3000], atol=0.02)
     if sone:
         assert printed["short-term N50"][0] == pytest.approx(sone, rel=0.01)
-        assert float(printed["short-term N50"][1]) == pytest.approx(40.8, abs=0.2)  # this model reads tones a little high
+        assert float(printed["short-term N50"][1]) == pytest.approx(40.8, abs=0.2)  # tones read a little high
     else:  # 1 kHz is 1.2 dB stronger in a diffuse field, and 2.6 dB weaker without the outer ear
         assert float(printed["short-term N50"][1]) == pytest.approx({"diffuse": 42, "eardrum": 38.2}[field], abs=0.3)
 

@@ -31,9 +31,11 @@ PLAYERS = [needs(player) for player in ("vlc", "mpv", "mpd")]
 @pytest.fixture(scope="module")
 def home():
     """A folder that anyone may use, since VLC will not run as root."""
-    with tempfile.TemporaryDirectory() as folder:
+    usual_mask = os.umask(0o022)
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         Path(folder).chmod(0o777)
         yield Path(folder).resolve()
+    os.umask(usual_mask)
 
 
 def marked(number, seconds):

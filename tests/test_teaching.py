@@ -1,5 +1,7 @@
 """What the level notebooks let a reader hear and move."""
 
+import base64
+import re
 import sys
 
 import numpy as np
@@ -7,10 +9,12 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from sonemap import SonemapError, ascc_gaussian, piece
+from signals import save, tune
+from sonemap import SonemapError, ascc_gaussian, load_audio, open_corpus, piece
 from sonemap.display import charts
 from sonemap.hearing.audible import audible_part
-from sonemap.paper import showing, slider, summaries, variants
+from sonemap.paper import Run, showing, slider, summaries, variants
+from sonemap.paper.selection import HEADLESS
 
 
 def amplitude(waveform, hz, rate):
@@ -104,3 +108,19 @@ def test_chance_quality_by_hand():
     assert chance["genre"] == pytest.approx(100 * (2 * 1 / 5 + 2 / 6 + 4 * 3 / 6) / 7)
     assert chance["artist"] == pytest.approx(100 / 6)
     assert chance["never listed"] == pytest.approx(100 / 6**6)
+
+
+@pytest.mark.parametrize("headless", [False, True])
+def test_a_reader_can_play_the_named_tracks_and_a_headless_run_keeps_none(tmp_path, monkeypatch, headless):
+    shown = []
+    monkeypatch.setattr("sonemap.paper.showing.display", lambda data, **_: shown.append(data["text/html"]))
+    monkeypatch.setenv(HEADLESS, "1" if headless else "")
+    save(tmp_path / "music/song.wav", tune(0), tags={"title": "<b>"})
+    run = Run.__new__(Run)  # without the analysis that a notebook needs
+    run.corpus = open_corpus(tmp_path / "music", needs=[])
+    run.listen(run.corpus.tracks)
+    assert len(shown) == (not headless)
+    for page in shown:
+        assert "<b>" not in page
+        (tmp_path / "heard.mp3").write_bytes(base64.b64decode(re.search(r'base64,([^"]*)', page)[1]))
+        assert np.corrcoef(load_audio(tmp_path / "heard.mp3")[0][: len(tune(0))], tune(0))[0, 1] > 0.95
