@@ -58,10 +58,10 @@ def run(
         for notebook in last:
             tables = _tables_so_far(results, stage, {n.path.stem: origins[n.path.stem] for n in first})
             _execute(notebook, settings | {"tables": str(tables)}, stage, kernels)
-        if whole:
-            executed = sorted(stage.glob("*/notebooks/*.ipynb"))
-            verdicts = stage / last[0].path.stem / "verdicts.csv"
-            _write_page(stage, "report.html", partial(report_page, executed, verdicts, str(corpus), changed))
+            if whole:
+                executed = sorted(stage.glob("*/notebooks/*.ipynb"))
+                verdicts = stage / notebook.path.stem / "verdicts.csv"
+                _write_page(stage, "report.html", partial(report_page, executed, verdicts, str(corpus), changed))
         try:
             _publish(stage, Results(results.folder), origins, whole=whole)
         except (SonemapError, OSError) as error:
