@@ -12,7 +12,7 @@ from sonemap.features.feature import Feature
 from sonemap.intervals import Resampling
 from sonemap.maps.som import Map
 from sonemap.playlists import loudness, profile
-from sonemap.playlists.rules import same_recordings
+from sonemap.playlists.copies import same_recordings
 from sonemap.similarity.distances import kl_divergences
 
 Number = TypeVar("Number", int, float)

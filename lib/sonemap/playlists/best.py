@@ -8,6 +8,7 @@ import numpy as np
 from sonemap.playlists.profile import PARTS
 from sonemap.similarity.distances import Distances
 
+VERSION = 1  # raise it whenever `places` changes, since large collections keep them
 N_REFERENCE = 1000  # tracks that set the scaling and the hubness correction; the cost then grows with n, not n²
 N_DIMENSIONS = 256
 WHITENING = 0.4  # 0 leaves each part's axes as they are, and 1 would make all equally long
@@ -37,25 +38,37 @@ def profile_distances(
     parts, whitening, correct_hubs
         For measuring what each ingredient adds.
     """
-    chosen = (
-        np.arange(0, len(profiles), math.ceil(len(profiles) / N_REFERENCE))
-        if reference is None
-        else np.array(reference)
-    )
+    if reference is None:
+        reference = range(0, len(profiles), math.ceil(len(profiles) / N_REFERENCE))
+    return distances_between(places(profiles, reference, parts=parts, whitening=whitening, correct_hubs=correct_hubs))
+
+
+def places(
+    profiles: np.ndarray,
+    reference: Sequence[int],
+    *,
+    parts: Collection[str] = PARTS,
+    whitening: float = WHITENING,
+    correct_hubs: bool = True,
+) -> np.ndarray:
+    """Return a row for each track: its direction, then 1, then r / 2. It depends only on the track and `reference`."""
+    chosen = np.array(reference)
     centre = profiles[chosen].mean(axis=0)
     projection = _projection(profiles[chosen] - centre, parts, whitening)
-    width = projection.shape[1]
-    left = np.ones((len(profiles), width + 2), np.float32)
-    points, hubness = left[:, :width], np.zeros(len(profiles), np.float32)
+    rows = np.ones((len(profiles), projection.shape[1] + 2), np.float32)
+    directions = rows[:, :-2]
     for first in range(0, len(profiles), 1024):
         block = (profiles[first : first + 1024] - centre) @ projection
-        points[first : first + 1024] = block / np.maximum(np.sqrt(np.vecdot(block, block)), 1e-12)[:, None]
-    if correct_hubs and len(chosen) > 1:
-        hubness = _hubness(points, chosen)
-    left[:, width] = 1 + hubness / 2
-    right = -left
-    right[:, width], right[:, width + 1] = 1, hubness / 2
-    return Distances(left, right)
+        directions[first : first + 1024] = block / np.maximum(np.sqrt(np.vecdot(block, block)), 1e-12)[:, None]
+    rows[:, -1] = _hubness(directions, chosen) / 2 if correct_hubs and len(chosen) > 1 else 0
+    return rows
+
+
+def distances_between(rows: np.ndarray) -> Distances:
+    """Return the distances between tracks, from their `places`."""
+    left = -rows
+    left[:, -2], left[:, -1] = 1 + rows[:, -1], 1
+    return Distances(left, rows)
 
 
 def cosine_distances(vectors: np.ndarray, n_inside: int | None = None) -> Distances:

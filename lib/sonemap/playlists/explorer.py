@@ -99,7 +99,7 @@ def _excerpt_s(track: Track) -> tuple[float, float]:
 def _playlists(corpus: Corpus) -> list[list[list[int]]]:
     """Return the songs for each level and seed."""
     recommender, playlists = Recommender(corpus), []
-    rules = replace(recommender.rules, seeds_listed=True)
+    rules = replace(recommender.rules(), seeds_listed=True)
     for level in spectra.LEVELS_DB_SPL:
         rows = enumerate(recommender.distances(level).each_row())
         playlists.append([near(row, [seed], N_SONGS, rules) for seed, row in rows])

@@ -110,7 +110,7 @@ def songs_for(request: Request, named: Named, corpus: Corpus) -> list[Song]:
 
     excluded = frozenset(at for at, track in enumerate(tracks) if track.path in named.excluded)
     rules = replace(
-        recommender.rules, per_artist=request.per_artist, excluded=excluded, seeds_listed=request.lists_seeds
+        recommender.rules(anchors), per_artist=request.per_artist, excluded=excluded, seeds_listed=request.lists_seeds
     )
     duration = _duration(request, tracks, anchors if request.lists_seeds else [])
     if duration and duration.aim_s <= duration.slack_s:

@@ -7,12 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from sonemap.corpus.track import Track
 from sonemap.similarity.distances import Distances
-
-# Root-mean-square differences of timbre at 80 dB; docs/playlists.md gives the evidence.
-SAME_RECORDING, SAME_IF_NAMED_ALIKE = 0.05, 0.12
-SAME_LENGTH_S = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +15,7 @@ class Rules:
     """What a playlist may hold."""
 
     artists: Sequence[Collection[str]]  # of each track
-    copies: Callable[[int], set[int]]  # a track, and others that are the same recording
+    copies: Callable[[int], set[int]]  # from a track to others that are the same recording
     per_artist: int = 2  # 0 for no cap
     seeds_listed: bool = False  # if so, they count towards the cap
     excluded: frozenset[int] = frozenset()
@@ -33,45 +28,6 @@ class Duration:
     lengths_s: np.ndarray  # of each track
     aim_s: float
     slack_s: float  # either way
-
-
-def find_copies(timbre: np.ndarray | None, tracks: Sequence[Track]) -> Callable[[int], set[int]]:
-    """Return a function from a track to all that sound the same, or nearly so with its artist, title and length."""
-    namesakes: dict[object, list[int]] = {}
-    for at, track in enumerate(tracks):
-        namesakes.setdefault(track.key if timbre is None else _song(track), []).append(at)
-    if timbre is None:
-        return lambda at: set(namesakes[tracks[at].key])
-    norms = np.vecdot(timbre, timbre)
-
-    @cache
-    def copies(at: int) -> set[int]:
-        squared = _mean_squared_differences(timbre, norms, at)
-        found = {at, *np.flatnonzero(squared < SAME_RECORDING**2).tolist()}
-        for other in namesakes[_song(tracks[at])]:
-            is_as_long = abs((tracks[at].length_s or 0) - (tracks[other].length_s or 0)) <= SAME_LENGTH_S
-            if is_as_long and squared[other] < SAME_IF_NAMED_ALIKE**2:
-                found.add(other)
-        return found
-
-    return copies
-
-
-def same_recordings(timbre: np.ndarray) -> list[tuple[int, int]]:
-    """Return every pair of tracks that sound the same, each as the earlier track and the later."""
-    norms, pairs = np.vecdot(timbre, timbre), []
-    for first in range(0, len(timbre), 512):
-        squared = _mean_squared_differences(timbre[first:], norms[first:], slice(512))
-        pairs += [(first + a, first + b) for a, b in np.argwhere(squared < SAME_RECORDING**2).tolist() if a < b]
-    return pairs
-
-
-def _mean_squared_differences(timbre: np.ndarray, norms: np.ndarray, rows: int | slice) -> np.ndarray:
-    return (norms[rows, None] + norms - 2 * (timbre[rows] @ timbre.T)) / timbre.shape[1]
-
-
-def _song(track: Track) -> object:
-    return (track.artist, track.title.casefold()) if track.artist and track.title else track.path
 
 
 def fill(
