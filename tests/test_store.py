@@ -100,10 +100,10 @@ def test_a_file_without_permission_is_skipped_but_not_for_good(tmp_path, fresh_c
     folder = tunes(tmp_path / "music", 2)
     read_file = analysis.read_file
 
-    def denied(path, stamp):
+    def denied(path, *stamps):
         if path.name == "00.wav":
             raise PermissionError(errno.EACCES, "Permission denied")
-        return read_file(path, stamp)
+        return read_file(path, *stamps)
 
     with monkeypatch.context() as patch:
         if os.geteuid():

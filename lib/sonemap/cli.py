@@ -315,7 +315,7 @@ def fetch(name: str, mirror: str | None) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # a large corpus is many small objects, and none of them is garbage
+    gc.set_threshold(5_000_000)  # a large corpus is many small objects, and none of them is garbage
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # Windows would pick a code page for a file
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"

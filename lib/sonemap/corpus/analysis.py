@@ -5,7 +5,6 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,26 +19,30 @@ PATIENCE_S = 120.0  # for one file, plus a second for each megabyte of it
 Analysed = tuple[list[np.ndarray], list[str]]  # each feature's values, and what was amiss in the file
 
 
-class FileToRead(NamedTuple):
-    stamp: str
-    cue_stamp: str  # for the cue sheets in its folder, if there are any
-
-
 def identify(
-    root: Path, files: Mapping[str, FileToRead], store: Store, jobs: int | None = None
+    root: Path,
+    paths: Sequence[str],
+    file_stamps: Mapping[str, str],
+    cue_stamps: Mapping[str, str],
+    store: Store,
+    jobs: int | None = None,
 ) -> dict[str, list[Facts]]:
-    """Return each file's `survey`, or its error. A file is read only if its stamp is new."""
+    """Return each file's `survey`, or its error. A file is read only if its stamp is new, or that of its cue sheets."""
     known = store.facts(root)
-    stale = [path for path, file in files.items() if path not in known or known[path][0].stamp != file.stamp]
+    stamps = {**file_stamps, **{path: file_stamps[path] + cue_stamps[path] for path in cue_stamps}}
+    stale = [path for path in paths if path not in known or known[path][0].stamp != stamps[path]]
     if not stale:
         return known
     from sonemap.corpus.workers import Job, run_jobs
 
-    work = {path: Job(partial(read_file, root / path, files[path]), _limit_s(root / path)) for path in stale}
+    work = {
+        path: Job(partial(read_file, root / path, stamps[path], cue_stamps.get(path, "")), _limit_s(root / path))
+        for path in stale
+    }
     unsaved: dict[str, list[Facts]] = {}
     with closing(run_jobs(work, "Reading files", jobs)) as outcomes:
         for path, outcome in outcomes:
-            known[path] = [Facts(files[path].stamp, error=outcome.cause)] if isinstance(outcome, Failure) else outcome
+            known[path] = [Facts(stamps[path], error=outcome.cause)] if isinstance(outcome, Failure) else outcome
             if not isinstance(outcome, Failure) or outcome.lasting:
                 unsaved[path] = known[path]
             if len(unsaved) == 100:
@@ -71,10 +74,10 @@ def analyse(
     yield from run_jobs(work, "Analysing", jobs, scheduler)
 
 
-def read_file(path: Path, file: FileToRead) -> list[Facts]:
+def read_file(path: Path, stamp: str, cue_stamp: str) -> list[Facts]:
     from sonemap.corpus.survey import survey
 
-    return survey(path, file.stamp, file.cue_stamp)
+    return survey(path, stamp, cue_stamp)
 
 
 def analyse_track(path: Path, track: Track, features: Sequence[Feature]) -> Analysed:

@@ -18,27 +18,30 @@ def identified(corpus: Corpus, stamps: Mapping[str, str], use_tags: bool) -> Cor
     """Give each track its file's facts, and its tags for the labels that it lacks. Leave out what is not audio."""
     if not stamps:
         return corpus
-    facts = analysis.identify(corpus.root, _to_read(corpus.paths, stamps), corpus.store, corpus.jobs)
+    facts = analysis.identify(corpus.root, corpus.paths, stamps, _cue_stamps(stamps), corpus.store, corpus.jobs)
     corpus = corpus.without({path: facts[path][0].error for path in corpus.paths if facts[path][0].error})
-    found = [(listed, one) for listed in corpus.tracks for one in _tracks_in(listed, facts[listed.path])]
-    tags = [one if use_tags else Facts("") for _, one in found]
-    genres = _labels([listed.genre for listed, _ in found], [one.genre for one in tags])
-    artists = _labels([listed.artist for listed, _ in found], [one.artist for one in tags])
-    tracks = [_track(*found[at], tags[at], genres[at], artists[at]) for at in range(len(found))]
+    listed, found = list[Track](), list[Facts]()
+    for file in corpus.tracks:
+        for one in _tracks_in(file, facts[file.path]):
+            listed.append(file)
+            found.append(one)
+    tags = found if use_tags else [Facts("")] * len(found)
+    genres = _labels([file.genre for file in listed], [one.genre for one in tags])
+    artists = _labels([file.artist for file in listed], [one.artist for one in tags])
+    tracks = list(map(_track, listed, found, tags, genres, artists))
     if use_tags and not any(track.genre or track.artist or track.title for track in tracks):
         corpus = replace(corpus, labels_from="file names only: there are no tags")
     return replace(corpus, tracks=tracks)
 
 
-def _to_read(paths: list[str], stamps: Mapping[str, str]) -> dict[str, analysis.FileToRead]:
-    """A file's stamp takes in the cue sheets beside it, so that it is read again when one comes, goes or changes."""
+def _cue_stamps(stamps: Mapping[str, str]) -> dict[str, str]:
+    """Return a stamp for the sheets beside each file that has any, so that it is read again when they change."""
     with_sheets: dict[str, list[str]] = {_folder(path): [] for path in stamps if is_cue_sheet(path)}
     for path in sorted(stamps) if with_sheets else ():  # which file a sheet means also depends on the others' names
         if _folder(path) in with_sheets and (is_cue_sheet(path) or is_audio(path)):
             with_sheets[_folder(path)].append(path.rpartition("/")[2] + (stamps[path] if is_cue_sheet(path) else ""))
     marks = {folder: f" {zlib.crc32(ascii(files).encode())}" for folder, files in with_sheets.items()}
-    cue_stamps = {path: marks.get(_folder(path), "") for path in paths}
-    return {path: analysis.FileToRead(stamps[path] + mark, mark) for path, mark in cue_stamps.items()}
+    return {path: marks[_folder(path)] for path in stamps if marks and _folder(path) in marks}
 
 
 def _folder(path: str) -> str:

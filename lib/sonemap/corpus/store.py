@@ -88,12 +88,11 @@ class Store:
         if not features:
             return {}
         by_id = {str(feature_number(feature)): feature for feature in features}
-        query = f"""
-            SELECT j.value, (
-                SELECT group_concat(feature) FROM entries WHERE track = j.value AND feature IN ({",".join(by_id)})
-            ) FROM json_each(?) j"""
+        entries = f"FROM entries WHERE track = j.value AND feature IN ({','.join(by_id)})"
+        query = f"""SELECT j.value, (SELECT group_concat(feature) {entries})
+            FROM json_each(?) j WHERE (SELECT count(*) {entries}) < {len(by_id)}"""
         with self._open() as database:
-            held = dict(database.execute(query, [json.dumps(sorted(set(keys)))]))
+            held = dict(database.execute(query, [json.dumps(keys)]))
         missing = {}  # most tracks hold the same features, so each combination is worked out once
         for numbers in set(held.values()):
             present = set((numbers or "").split(","))
@@ -141,8 +140,8 @@ class Store:
         with self._open() as database:
             rows = database.execute(query, [prefix, prefix + b"\xff\xff"]) if _format(database) >= 3 else ()
             for row in rows:
-                names = map(os.fsdecode, row[-2:]) if any(row[-2:]) else ("", "")
-                known.setdefault(os.fsdecode(row[0][len(prefix) :]), []).append(Facts(*row[2:-2], *names))
+                names = (os.fsdecode(row[-2]), os.fsdecode(row[-1])) if row[-2] or row[-1] else ("", "")
+                known.setdefault(os.fsdecode(row[0][len(prefix) :]), []).append(Facts._make(row[2:-2] + names))
         return known
 
     def write_facts(self, root: Path, known: Mapping[str, Sequence[Facts]]) -> None:

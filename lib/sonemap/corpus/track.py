@@ -18,7 +18,7 @@ class CuePart(NamedTuple):
     is_exact: bool = True  # its sheet is a file that names the audio byte for byte
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)  # never changed once made, but a frozen one takes four times as long to make
 class Track:
     """One excerpt of one file. An unknown label is an empty string."""
 

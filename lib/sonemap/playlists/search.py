@@ -17,7 +17,7 @@ ALBUM = "album:"
 # Letters that have no accent to drop, and punctuation that people leave out or put in.
 PLAIN_LETTERS = {"ø": "o", "æ": "ae", "œ": "oe", "ß": "ss", "đ": "d", "ð": "d", "ł": "l", "þ": "th", "ı": "i"}
 PLAIN_LETTERS |= dict.fromkeys("'’‘.", "") | dict.fromkeys(',;:"“”()[]–', " ")
-_TO_PLAIN = str.maketrans(PLAIN_LETTERS)
+_TO_PLAIN = {code: code for code in range(128)} | str.maketrans(PLAIN_LETTERS)  # a letter that is not listed is slow
 _DISC = re.compile(r"(^|/|\W+)(cd|dis[ck])\W*\d+[^/]*$", re.IGNORECASE)
 
 
