@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sonemap.corpus.named import folder_of, how_to_get
 
-SECTIONS = ("listener", "models", "kernels", "quality", "commands", "scale", "wide")
+SECTIONS = ("listener", "models", "kernels", "quality", "commands", "scale", "wide", "checks")
 
 parser = argparse.ArgumentParser(prog="make bench")
 parser.add_argument("corpus", help="a folder of audio with genres and artists, or emotify once fetched")

@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -45,5 +46,6 @@ def make_corpus(root: Path, cache: Path, n: int) -> Path:
                 keys = [tracks[at].key for at in chosen[first : first + 5000]]
                 values = {feature_number(f): blend(source.load(f), len(keys), first) for f in features}
                 rows = ((key, number, v[at].tobytes()) for at, key in enumerate(keys) for number, v in values.items())
-                database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, NULL)", rows)
+                checked = ((*row, zlib.crc32(row[-1])) for row in rows)
+                database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", checked)
     return root

@@ -13,14 +13,19 @@ sonemap.nearest(sonemap.Recommender(sonemap.open_corpus(sys.argv[1])).distances(
 
 
 def run(options: Namespace) -> None:
-    columns = "`analyse`, nothing new", "`playlist`", "24 neighbours of all, `paper`", "The same, `best`", "`figures`"
+    playlists = "`playlist`, first at a level", "`playlist` again"
+    columns = "`analyse`, nothing new", *playlists, "24 neighbours of all, `paper`", "The same, `best`", "`figures`"
     heading("Scale: wall time, and peak memory of all processes", "Tracks", "Store", *columns)
     for n in (400, 4000, 25_000, 100_000):
         place = options.scratch / str(n)
         music, cache = make_corpus(place / "music", place / "cache", n), place / "cache"
+        levels = (61, 62, 63)
         cells = [
             sonemap("analyse", music, cache=cache),
-            min(sonemap("playlist", music, "--seed", "song 000123", "--level", 63, cache=cache) for _ in range(3)),
+            *(
+                min(sonemap("playlist", music, "--seed", seed, "--level", level, cache=cache) for level in levels)
+                for seed in ("song 000123", "song 000321")
+            ),
             *(process("-c", NEIGHBOURS, music, method, cache=cache) for method in ("paper", "best")),
         ]
         figures = (
