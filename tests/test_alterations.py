@@ -42,6 +42,14 @@ def test_tempo_changes_the_pulse_and_keeps_the_pitch_and_power(change, pulse):
     assert changed.std() == pytest.approx(PULSING.std(), rel=1e-3)
 
 
+@pytest.mark.parametrize("change", ["tempo", "tempo there and back"])
+def test_a_change_of_tempo_does_not_magnify_rounding(change):
+    """Processors differ in the last bit of an arctangent, and must still give the same features."""
+    single, double = (alterations.CHANGES[change](NOISE.astype(kind)) for kind in (np.float32, np.float64))
+    np.testing.assert_allclose(single, double, atol=1e-6)
+    assert single.dtype == np.float32
+
+
 def test_shuffling_removes_the_pulse_and_keeps_the_spectrum():
     pulsing = NOISE * (1 + np.sin(2 * np.pi * 2 * T)).astype(np.float32)
     shuffled, at_2_hz = alterations.shuffled(pulsing), np.abs(MODULATION_HZ - 2).argmin()

@@ -48,13 +48,14 @@ def stretched(waveform: np.ndarray, tempo: float) -> np.ndarray:
 
     waveform, _ = checked(waveform, SAMPLE_RATE)
     tempo = checks.number(tempo, "tempo", 0.01, 100)
-    return _with_power_of(waveform, librosa.effects.time_stretch(waveform, rate=tempo))
+    # Phases add up to a million radians. In single precision their rounding is audible, and differs between processors.
+    return _with_power_of(waveform, librosa.effects.time_stretch(waveform.astype(float), rate=tempo))
 
 
 def stretched_and_restored(waveform: np.ndarray) -> np.ndarray:
     """Return the sound at its own tempo, but with the smearing that two passes through the phase vocoder leave."""
-    restored = stretched(stretched(waveform, SLOWER), 1 / SLOWER)
-    return np.resize(restored, len(waveform))
+    restored = stretched(stretched(waveform.astype(float), SLOWER), 1 / SLOWER)
+    return np.resize(restored, len(waveform)).astype(waveform.dtype)
 
 
 def tilted(waveform: np.ndarray, db_per_octave: float) -> np.ndarray:

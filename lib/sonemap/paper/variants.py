@@ -59,5 +59,5 @@ def changed(feature: Feature, change: str) -> Feature:
     compute = feature.compute
     if compute is None:
         raise SonemapError("a set that came from a file or a table cannot be computed for another sound")
-    key = f"{feature.key} change v1={change}"
+    key = f"{feature.key} change v2={change}"
     return replace(feature, key=key, compute=lambda clip: compute(clip.altered(CHANGES[change])), spectrograms=())
