@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -20,7 +21,5 @@ def run(options: Namespace) -> None:
     heading("Checks", "Command", "Measured")
     for command in (".ci/run", "make test"):
         began = time.perf_counter()
-        result = subprocess.run(command.split(), cwd=clone, env=variables, capture_output=True, text=True)
-        if result.returncode:
-            raise RuntimeError(result.stdout + result.stderr)
+        subprocess.run(command.split(), cwd=clone, env=variables, stdout=sys.stderr, check=True)
         row(f"`{command}`", f"{time.perf_counter() - began:.0f} s")
