@@ -1,4 +1,4 @@
-"""Whole runs, checked by their numbers. They take about 25 minutes: ``make test ARGS="-m slow"``."""
+"""Whole runs, checked by their numbers. Ask for them with ``make test ARGS="-m slow"``."""
 
 import subprocess
 import sys
@@ -25,6 +25,7 @@ from test_similarity import LEVEL_STUDY
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
+INSTALL = ("install", "--quiet", "--no-compile")  # most modules are never imported
 
 
 def make_figures(out, corpus="emotify"):
@@ -77,7 +78,7 @@ def test_a_wheel_installed_elsewhere_gives_identical_tables(shipped, emotify, tm
 
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT)
     run(sys.executable, "-m", "venv", "env")
-    run("env/bin/pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt", *tmp_path.glob("*.whl"))
+    run("env/bin/pip", *INSTALL, "--constraint", ROOT / "constraints.txt", *tmp_path.glob("*.whl"))
     run("env/bin/sonemap", "figures")
     run("env/bin/sonemap", "playlist", "emotify", "--seed", "rock/3.mp3", "--out", "p.csv")
     assert tables(tmp_path / "figures/emotify") == tables(shipped)
@@ -102,7 +103,7 @@ def test_the_lowest_versions_that_we_declare_give_the_same_tables_and_decode_ali
     lowest = [requirement.replace(">=", "==") for requirement in project["dependencies"]]
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
     for command in (
-        ["pip", "install", "--quiet", *lowest, "pytest", "soundfile", ROOT],
+        ["pip", *INSTALL, *lowest, "pytest", "soundfile", ROOT],
         ["sonemap", "figures"],
         [
             "pytest",
