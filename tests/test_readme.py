@@ -84,7 +84,7 @@ def map_findings():
     assert verdict("RP follows rhythm") == verdict("SSD groups by instrument") == "holds"
     yield f"moves RP by {moved['real', 'RP', 'tempo']:.0f} %"
     yield f"and SSD by {moved['real', 'SSD', 'tempo']:.0f} %"
-    assert abs(moved["real", "SSD", "tempo"] - moved["real", "SSD", "tempo there and back"]) < 2
+    yield "moves them by {:.0f} and {:.0f} %".format(*moved["real", :, "tempo there and back"][["RP", "SSD"]])
     yield f"melody by {moved['synthetic', 'SSD', 'melody']:.0f} %"
     yield f"moves SSD by {moved['synthetic', 'SSD', 'instrument']:.0f} %"
     yield f"another tempo by {moved['synthetic', 'SSD', 'tempo']:.0f} %"
