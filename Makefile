@@ -35,8 +35,9 @@ READY := $(ENV)/.sonemap-$(firstword $(shell pwd | cksum))
 figures: $(READY)-test
 	$(RUN) sonemap figures $(if $(OUT),--out "$$OUT") $(ARGS) -- "$$CORPUS"
 
+# Each core has a test to run, so more threads would only wait for each other.
 test: $(READY)-test
-	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(READY)-lint
 	$(RUN) ruff check .
