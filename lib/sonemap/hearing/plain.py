@@ -132,9 +132,8 @@ def filter_weight(frequencies_hz: np.ndarray, centre_hz: float, slope: np.ndarra
 
 def level_per_erb(power: np.ndarray, frequencies_hz: np.ndarray) -> np.ndarray:
     """Return the level X, in dB, that passes a filter centred on each component: shape (n_frames, n_components)."""
-    passed = np.empty_like(power)
-    for component, centre_hz in enumerate(frequencies_hz):
-        passed[:, component] = power @ filter_weight(frequencies_hz, centre_hz, slope_at_51_db(centre_hz))
+    filters = [filter_weight(frequencies_hz, centre_hz, slope_at_51_db(centre_hz)) for centre_hz in frequencies_hz]
+    passed = power @ np.transpose(filters)
     return 10 * np.log10(np.maximum(passed, 1e-10))
 
 
@@ -154,8 +153,10 @@ def excitation_pattern(
     level_db = level_per_erb(power, frequencies_hz) if spread else np.full_like(power, 51)
     excitation = np.empty((len(power), len(centres_hz)))
     for band, centre_hz in enumerate(centres_hz):
-        slope = np.where(frequencies_hz < centre_hz, lower_slope(centre_hz, level_db), slope_at_51_db(centre_hz))
-        excitation[:, band] = np.sum(power * filter_weight(frequencies_hz, centre_hz, slope), axis=1)
+        below, above = frequencies_hz < centre_hz, frequencies_hz >= centre_hz
+        lower_side = filter_weight(frequencies_hz[below], centre_hz, lower_slope(centre_hz, level_db[:, below]))
+        upper_side = above * filter_weight(frequencies_hz, centre_hz, slope_at_51_db(centre_hz))
+        excitation[:, band] = np.sum(power[:, below] * lower_side, axis=1) + power @ upper_side
     return excitation
 
 
