@@ -28,9 +28,7 @@ def run(options: Namespace) -> None:
             ),
             *(process("-c", NEIGHBOURS, music, method, cache=cache) for method in ("paper", "best")),
         ]
-        figures = (
-            cost(*sonemap("figures", music, "--out", place / "figures", cache=cache)) if n <= 25_000 else "not run"
-        )
+        figures = cost(*sonemap("figures", music, "--out", place / "figures", cache=cache)) if n <= 4000 else "not run"
         row(
             f"{n:,}",
             f"{(cache / 'store.sqlite').stat().st_size / 1e6:,.0f} MB",
