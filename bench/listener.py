@@ -27,6 +27,7 @@ from sonemap.playlists.loudness import DYNAMICS
 from sonemap.playlists.profile import features_for
 from sonemap.waveform import resample
 
+BLISS = "import sys, bliss_audio; bliss_audio.Song(sys.argv[1])"
 PHONOMETRY_S = 2  # of audio; it is too slow to be given a minute, and its time grows in proportion
 PHONOMETRY = """
 import sys, time, numpy, phonometry
@@ -82,12 +83,16 @@ def _scans(clip: Path, four_minutes: np.ndarray, scratch: Path) -> None:
         for peer, seconds in zip(peers, theirs, strict=True):
             _compare(f"First scan for {level} dB, 30 s MP3", ours, peer, seconds)
 
+    ours, bare = cpu_seconds(lambda: sonemap.load_audio(clip), decode)
+    _compare("`load_audio`, 30 s MP3", ours, "bare PyAV decoding", bare)
+
+    if subprocess.run([sys.executable, "-c", BLISS, clip], capture_output=True).returncode:
+        print("bliss-audio is left out: its wheel does not run on this processor.")
+        return
     for suffix, codec in (("mp3", "libmp3lame"), ("flac", "flac")):
         write_repeated(path := scratch / f"four minutes {suffix}/a.{suffix}", four_minutes, codec, RATE, 240)
         ours, bliss = cpu_seconds(_first_scan(path, 80), lambda path=path: bliss_audio.Song(str(path)), repeats=5)
         _compare(f"First scan for 80 dB, four-minute {suffix.upper()}", ours, "bliss-audio", bliss)
-    ours, bare = cpu_seconds(lambda: sonemap.load_audio(clip), decode)
-    _compare("`load_audio`, 30 s MP3", ours, "bare PyAV decoding", bare)
 
 
 def _loudness(minute: np.ndarray, options: Namespace) -> None:
