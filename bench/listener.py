@@ -30,11 +30,12 @@ from sonemap.waveform import resample
 BLISS = "import sys, bliss_audio; bliss_audio.Song(sys.argv[1])"
 PHONOMETRY_S = 2  # of audio; it is too slow to be given a minute, and its time grows in proportion
 PHONOMETRY = """
-import sys, time, numpy, phonometry
+import sys, time, numpy
+from phonometry.psychoacoustics import loudness_moore_glasberg_time
 pressure = numpy.load(sys.argv[1])
-phonometry.loudness_moore_glasberg_time(pressure[:4800], 48000)
+loudness_moore_glasberg_time(pressure[:4800], 48000)
 began = time.process_time()
-phonometry.loudness_moore_glasberg_time(pressure, 48000)
+loudness_moore_glasberg_time(pressure, 48000)
 print(time.process_time() - began)
 """
 
