@@ -48,7 +48,7 @@ def stretched(waveform: np.ndarray, tempo: float) -> np.ndarray:
 
     waveform, _ = checked(waveform, SAMPLE_RATE)
     tempo = checks.number(tempo, "tempo", 0.01, 100)
-    # Phases add up to a million radians. In single precision their rounding is audible, and differs between processors.
+    # Phases add up to a million radians. In single precision their rounding makes features differ between machines.
     return _with_power_of(waveform, librosa.effects.time_stretch(waveform.astype(float), rate=tempo))
 
 

@@ -65,7 +65,10 @@ def places(
 
 
 def distances_between(rows: np.ndarray) -> Distances:
-    """Return the distances between tracks, from their `places`."""
+    """Return the distances between tracks, from their `places`.
+
+    With directions u, the product of (-u_i, 1 + r_i / 2, 1) and (u_j, 1, r_j / 2) is 1 - cos(i, j) + (r_i + r_j) / 2.
+    """
     left = -rows
     left[:, -2], left[:, -1] = 1 + rows[:, -1], 1
     return Distances(left, rows)

@@ -12,7 +12,10 @@ SAME_LENGTH_S = 2
 
 
 class Copies:
-    """A playlist considers few tracks. So each is read only then, and compared with the seeds and those before it."""
+    """Which tracks are one recording, among those that a playlist considers.
+
+    Those are few, so a track's timbre is read when it comes up, and compared with the seeds and earlier candidates.
+    """
 
     def __init__(
         self, tracks: Sequence[Track], timbre_of: Callable[[Sequence[int]], np.ndarray], seeds: Sequence[int] = ()
